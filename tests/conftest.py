@@ -7,6 +7,8 @@ import time
 import pytest
 from hypothesis import HealthCheck, settings
 
+from tests import commands, templates
+
 settings.register_profile(
     "quick", derandomize=True, max_examples=100, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )
@@ -19,6 +21,11 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if "browser" in item.fixturenames:
             item.add_marker("browser")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def compiled_templates(tmp_path_factory):
+    templates.share(tmp_path_factory.mktemp("templates"))
 
 
 @pytest.fixture(autouse=True)
@@ -52,8 +59,7 @@ def cca(home):
     """Runs the real command, and fails unless it exits with `status`."""
 
     def run(*arguments, cwd=home, status=0, **options):
-        command = [sys.executable, "-m", "cca_site", *map(str, arguments)]
-        done = subprocess.run(command, cwd=cwd, capture_output=True, encoding="utf-8", timeout=300, **options)
+        done = commands.run("cca_site", *arguments, cwd=cwd, **options)
         assert done.returncode == status, done.stdout + done.stderr
         return done
 

@@ -1,8 +1,6 @@
 """Small archives and the sites built from them."""
 
 import json
-import subprocess
-import sys
 from contextlib import closing
 
 from cca_site.archive.store import Archive
@@ -11,6 +9,7 @@ from cca_site.site.building.builder import Build
 from cca_site.site.pipeline import site_for
 from cca_site.support import times
 from cca_site.workspace.settings import Settings
+from tests import commands
 
 MODELS = {"flat": {"cost": {"input": 10, "output": 0}}}  # a dollar for 100,000 tokens
 
@@ -55,8 +54,7 @@ def configure(root, options=None, pages=None, **config):
 
 
 def mkdocs(root, *arguments, status=0, program="mkdocs"):
-    command = [sys.executable, "-m", program, *arguments]
-    done = subprocess.run(command, cwd=root, capture_output=True, encoding="utf-8", timeout=300)
+    done = commands.run(program, *arguments, cwd=root)
     assert done.returncode == status, done.stderr
     assert "Traceback" not in done.stderr
     return done.stderr

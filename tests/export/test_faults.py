@@ -208,8 +208,11 @@ def test_a_read_only_folder_is_named(home, repo, transcripts, export, archive, c
     assert tree(archive.root) == clean()
 
 
-def test_an_exported_archive_can_be_listed_on_a_full_disk(cca, repo, transcripts, export):
+def test_an_exported_archive_can_be_listed_on_a_full_disk(repo, transcripts, export):
     resource = pytest.importorskip("resource")
     export()
-    listed = cca("list", "--json", cwd=repo, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (0, 0)))
+    command, limit = [sys.executable, "-m", "cca_site", "list", "--json"], (resource.RLIMIT_FSIZE, (0, 0))
+    listed = subprocess.run(
+        command, cwd=repo, capture_output=True, check=True, preexec_fn=lambda: resource.setrlimit(*limit)
+    )
     assert len(json.loads(listed.stdout)) == 3

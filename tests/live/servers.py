@@ -2,15 +2,15 @@
 
 import http.client
 import json
+import os
 import signal
 import socket
-import subprocess
-import sys
 import tempfile
 import time
 from contextlib import contextmanager, suppress
 
 from cca_site.support.files import write_atomic
+from tests import commands
 
 
 def until(condition, seconds=60):
@@ -31,14 +31,7 @@ def edit(file, old, new):
 class Program:
     def __init__(self, cwd, *arguments):
         self._log = tempfile.NamedTemporaryFile()  # noqa: SIM115 - closed by `stop`
-        command = [sys.executable, "-m", *map(str, arguments)]
-        self.process = subprocess.Popen(
-            command,
-            cwd=cwd,
-            stdout=self._log,
-            stderr=subprocess.STDOUT,
-            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # a shell's background jobs ignore it
-        )
+        self.process = commands.start(*arguments, cwd=cwd, streams=(os.devnull, self._log.name, self._log.name))
 
     @property
     def output(self):

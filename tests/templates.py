@@ -1,0 +1,34 @@
+"""Has Jinja compile each template once in a run of the tests.
+
+Compiling is most of a small build. MkDocs keeps no compiled template, and cca keeps its own in the home folder, which
+is new for every test. That cache still works as it does for users, above this one.
+"""
+
+import hashlib
+import marshal
+import os
+
+from jinja2 import Environment
+
+folder = None  # where the compiled templates are, once `share` has been called
+_compile = Environment.compile
+_replace = os.replace  # some tests make it fail
+
+
+def share(place):
+    """Makes this process keep its compiled templates in a folder, and use those that others have put there."""
+    global folder
+    folder = place
+    Environment.compile = _compile_once
+
+
+def _compile_once(environment, source, name=None, filename=None, raw=False, defer_init=False):
+    if raw or filename is None:
+        return _compile(environment, source, name, filename, raw, defer_init)
+    settings = (sorted(environment.extensions), environment.autoescape, environment.trim_blocks, defer_init)
+    file = folder / hashlib.sha256(repr((source, name, filename, settings)).encode()).hexdigest()
+    if not file.exists():
+        draft = file.with_suffix(f".{os.urandom(8).hex()}")
+        draft.write_bytes(marshal.dumps(_compile(environment, source, name, filename, raw, defer_init)))
+        _replace(draft, file)
+    return marshal.loads(file.read_bytes())
