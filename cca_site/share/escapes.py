@@ -4,13 +4,12 @@ import html
 import re
 from bisect import bisect_right
 
+# Each alternative starts with one fixed character, so that `re` can skip the text between them.
 _ESCAPE = re.compile(
     r"%(?:25)?(?P<percent>[0-7][0-9A-Fa-f])"
-    r"|\\{1,8}(?:u00|x)(?P<code>[0-7][0-9A-Fa-f])"
-    r"|(?P<entity>&(?:#\d{2,3}|#[xX][0-9A-Fa-f]{2}|commat|period|sol);)"
-    r"|\\{1,8}(?P<space>[nrt])"
-    r"|\\{1,8}(?P<mark>[/@_]|\.(?=\d))"
-    r"|[*`]{0,3}(?P<at>@)[*`]{0,3}"  # Markdown's emphasis, which a page does not show
+    r"|\\\\{0,7}(?:(?:u00|x)(?P<code>[0-7][0-9A-Fa-f])|(?P<space>[nrt])|(?P<mark>[/@_]|\.(?=\d)))"
+    r"|&(?P<entity>#\d{2,3}|#[xX][0-9A-Fa-f]{2}|commat|period|sol);"
+    r"|\*[*`]{0,2}@[*`]{0,3}|`[*`]{0,2}@[*`]{0,3}|@[*`]{1,3}"  # Markdown's emphasis, which a page does not show
 )
 
 
@@ -25,9 +24,11 @@ class Decoded:
             end, shift = escape.end(), shift + len(escape[0]) - 1
             self._places.append(end - shift)
             self._shifts.append(shift)
-        self.text = "".join(parts) + original[end:]
+        self.original, self.text = original, "".join(parts) + original[end:]
+        self.readings = [original, self.text] if parts else [original]  # a rule must search each
 
     def in_original(self, place: int) -> int:
+        """Where a place in the decoded text is in the original."""
         return place + self._shifts[bisect_right(self._places, place) - 1]
 
 
@@ -35,5 +36,7 @@ def _character(escape: re.Match[str]) -> str:
     if digits := escape["percent"] or escape["code"]:
         return chr(int(digits, 16))
     if escape["entity"]:
-        return html.unescape(escape["entity"]) or " "
-    return escape["mark"] or escape["at"] or "\n"
+        return html.unescape(escape[0]) or " "
+    if escape["space"]:
+        return "\n"
+    return escape["mark"] or "@"
