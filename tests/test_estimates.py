@@ -3,7 +3,7 @@
 import pytest
 from msgspec.structs import replace
 
-from cca_site.analysis import ledger
+from cca_site.analysis.accounting import ledger
 from cca_site.analysis.pricing import Cost, Prices
 from cca_site.archive.store import Archive
 from cca_site.model import Event, Session, Usage, estimates, totals

@@ -2,9 +2,10 @@ import re
 
 import pytest
 
-from cca_site.analysis import agents, plans
-from cca_site.analysis.activity import gather
-from cca_site.analysis.dropped import rejections
+from cca_site.analysis.actions import plans
+from cca_site.analysis.actions.activity import gather
+from cca_site.analysis.actions.dropped import rejections
+from cca_site.analysis.threads import agents
 from cca_site.archive.store import Archive
 from cca_site.model import Edit
 from cca_site.model.revision import revise

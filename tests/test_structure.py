@@ -48,28 +48,34 @@ def test_no_modules_import_each_other(modules):
 
 
 def between_packages(modules):
-    """Each import that leaves its package: the importing package, the imported one, and the module inside that."""
+    """Each import that leaves its package: the importing package, and the parts of the imported module's name."""
     for name, tree in modules.items():
         for imported in imports(tree, modules):
-            own, (top, package, inner, *_) = [*name.split("."), ""][1], [*imported.split("."), "", ""]
-            if top == "cca_site" and imported in modules and package not in ("", own):
-                yield own, package, inner
+            own, parts = name.split(".")[1:2], imported.split(".")[1:]
+            if imported in modules and own and parts[:1] not in ([], own):
+                yield own[0], parts
 
 
 def test_no_packages_import_each_other(modules):
     uses = {}
-    for own, package, _ in between_packages(modules):
-        uses.setdefault(own, set()).add(package)
+    for own, parts in between_packages(modules):
+        uses.setdefault(own, set()).add(parts[0])
     TopologicalSorter(uses).prepare()  # raises CycleError
     assert "review" in uses["insights"]
 
 
-def test_a_package_is_used_only_through_the_modules_that_its_docstring_names(modules):
-    def public(package):
-        named = ast.get_docstring(modules[f"cca_site.{package}"]).partition("Other packages import only:")[2]
-        return {"", *re.findall(r"\w+", named)}
+def face(tree):
+    """The modules and folders that a package's docstring lets other packages import."""
+    return set(re.findall(r"\w+", (ast.get_docstring(tree) or "").partition("Other packages import only:")[2]))
 
-    assert [found for found in between_packages(modules) if found[2] not in public(found[1])] == []
+
+def test_a_package_and_each_folder_in_it_is_used_only_through_its_face(modules):
+    used = defaultdict(set)
+    for _, parts in between_packages(modules):
+        if parts[0] != "support":  # each of its modules is a tool of its own
+            for depth in range(1, len(parts)):
+                used[".".join(["cca_site", *parts[:depth]])].add(parts[depth])
+    assert used == {name: face(tree) for name, tree in modules.items() if face(tree)}
 
 
 def test_a_circle_is_found_through_an_import_in_a_function():

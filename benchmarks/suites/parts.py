@@ -13,8 +13,8 @@ from benchmarks.bench import size
 from benchmarks.figures import Figure, share
 from benchmarks.histories.steps import parse_file
 from benchmarks.timing import Failure, Timing
-from cca_site.analysis import work
-from cca_site.analysis.digest import SiteSession
+from cca_site.analysis.digests import work
+from cca_site.analysis.digests.digest import SiteSession
 from cca_site.analysis.pricing import Prices
 from cca_site.archive import store
 from cca_site.export import prepare

@@ -6,7 +6,7 @@ from collections import Counter
 from benchmarks import timing
 from benchmarks.bench import baseline_figure, queries
 from benchmarks.figures import milliseconds, ratio, seconds
-from cca_site.analysis.activity import relative
+from cca_site.analysis.actions.activity import relative
 from cca_site.archive.store import Archive
 from cca_site.support.text import plural
 

@@ -5,9 +5,10 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
-from cca_site.analysis import activity, dropped, findings, intent, ledger, phrases
+from cca_site.analysis.accounting import findings, ledger
+from cca_site.analysis.actions import activity, dropped, intent, phrases
 from cca_site.analysis.pricing import Prices
-from cca_site.analysis.trace import Trace
+from cca_site.analysis.threads.trace import Trace
 from cca_site.model import FEEDBACK, Event, Session
 from cca_site.model.facts.plans import request_in
 from cca_site.model.revision import typed_with

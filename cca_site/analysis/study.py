@@ -2,10 +2,11 @@
 
 from functools import cached_property
 
-from cca_site.analysis import activity, boards, findings, ledger
-from cca_site.analysis.activity import Activity, FileChanges
-from cca_site.analysis.findings import Finding
-from cca_site.analysis.ledger import CostLedger
+from cca_site.analysis.accounting import findings, ledger
+from cca_site.analysis.accounting.findings import Finding
+from cca_site.analysis.accounting.ledger import CostLedger
+from cca_site.analysis.actions import activity, boards
+from cca_site.analysis.actions.activity import Activity, FileChanges
 from cca_site.analysis.pricing import Prices
 from cca_site.model import Session, Summary, totals
 

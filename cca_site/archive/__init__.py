@@ -1,5 +1,4 @@
 """The Markdown archive: its codec, its paths and its folder.
 
-Other packages import only: blocks, escapes, excerpt, formatting, front, hand_edits, merge, overlaps, paths, reader,
-reuse, schema, store, writer.
+Other packages import only: codec, merging, paths, store.
 """

@@ -20,7 +20,7 @@ from cca_site.support.files import PARTIAL, entries, write_atomic
 from cca_site.support.jsonl import BAD_JSON, note
 
 if TYPE_CHECKING:
-    from cca_site.archive.reader import Document
+    from cca_site.archive.codec.reader import Document
 
 log = logging.getLogger(__name__)
 
@@ -83,7 +83,7 @@ class Archive:
 
     def document(self, path: str, data: bytes) -> "Document | None":
         """One file, parsed; None if it is not in version 2."""
-        from cca_site.archive import reader
+        from cca_site.archive.codec import reader
 
         return self._named(path, lambda: reader.parse(data))
 
@@ -125,7 +125,7 @@ class Archive:
 
     def summary(self, path: str) -> Summary:
         """A session's index row, from the start of its file; from all of it if an earlier release wrote it."""
-        from cca_site.archive import front, reader
+        from cca_site.archive.codec import front, reader
 
         def read() -> Summary | None:
             try:
@@ -252,7 +252,7 @@ def stamps(listing: list[Stored]) -> dict[str, str]:
 
 def render(session: Session, path: str) -> dict[str, bytes]:
     """A session's files by path. Its own is last, since it sums the others."""
-    from cca_site.archive import writer
+    from cca_site.archive.codec import writer
 
     agents = enumerate(session.subagents, 1)
     files = {paths.subagent_path(path, agent.id): writer.render(agent, order) for order, agent in agents}

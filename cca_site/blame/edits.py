@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from msgspec import Struct
 from msgspec.structs import replace
 
-from cca_site.archive.excerpt import calls_editing
+from cca_site.archive.codec.excerpt import calls_editing
 from cca_site.archive.store import Archive, Stored
 from cca_site.blame.replay import Made
 from cca_site.blame.repository import WorkingTree

@@ -4,8 +4,9 @@ import re
 
 from msgspec import Struct
 
-from cca_site.analysis import agents, intent, tools
-from cca_site.analysis.intent import Statement
+from cca_site.analysis.actions import intent
+from cca_site.analysis.actions.intent import Statement
+from cca_site.analysis.threads import agents, tools
 from cca_site.archive.store import Identity
 from cca_site.blame.replay import Made
 from cca_site.model import Event, Session, urls

@@ -13,14 +13,14 @@ from cca_site import workspace as workspaces
 from cca_site.analysis.pricing import Prices
 from cca_site.archive.store import unique
 from cca_site.cli import shared
+from cca_site.export.projects.sightings import Sightings
 from cca_site.export.report import DAMAGE, Report, lookalike_lines
 from cca_site.export.run import export
-from cca_site.export.transaction import Transaction
+from cca_site.export.storage.transaction import Transaction
 from cca_site.sources import registry
 from cca_site.support import cache, dirs
 from cca_site.support.files import entries
 from cca_site.support.project import Project
-from cca_site.support.sightings import Sightings
 from cca_site.support.text import plural, printable, short_path
 from cca_site.workspace import Workspace
 

@@ -8,9 +8,9 @@ from cca_site import workspace as workspaces
 from cca_site.archive import paths
 from cca_site.archive.store import Identity, session_of
 from cca_site.cli import shared
-from cca_site.export import resumed
 from cca_site.export.run import other_workspaces, refresh, spread_removals
-from cca_site.export.transaction import Transaction
+from cca_site.export.storage import resumed
+from cca_site.export.storage.transaction import Transaction
 from cca_site.library import Library
 from cca_site.model import Session
 from cca_site.sources import registry

@@ -6,8 +6,9 @@ import sys
 from pathlib import Path
 
 from cca_site import workspace
-from cca_site.site import pipeline, standalone, theme
+from cca_site.site import pipeline, theme
 from cca_site.site.context import Site
+from cca_site.site.single_files import standalone
 from cca_site.support.errors import CcaError
 from cca_site.support.text import plural, printable, short_path
 

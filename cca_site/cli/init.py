@@ -9,8 +9,8 @@ from cca_site import workspace as workspaces
 from cca_site.support.errors import CcaError, UsageError
 from cca_site.support.project import Project
 from cca_site.support.text import printable, short_path
-from cca_site.team import hooks, setup, workflows
 from cca_site.team.github import GitHub
+from cca_site.team.setting_up import hooks, setup, workflows
 from cca_site.workspace import Workspace
 
 _TEAM = ("site", "remote", "branch", "public_remote")

@@ -5,7 +5,7 @@ import argparse
 from msgspec.structs import replace
 
 from cca_site import workspace as workspaces
-from cca_site.analysis.filters import Filter
+from cca_site.analysis.lists.filters import Filter
 from cca_site.analysis.pricing import Prices
 from cca_site.cli import shared
 from cca_site.insights import report, stored

@@ -3,9 +3,10 @@
 import argparse
 
 from cca_site import workspace as workspaces
-from cca_site.analysis import plans, recap
+from cca_site.analysis import recap
+from cca_site.analysis.actions import plans
+from cca_site.analysis.lists.rows import row
 from cca_site.analysis.pricing import Prices
-from cca_site.analysis.rows import row
 from cca_site.cli import shared
 from cca_site.terminal import inspection, style
 

@@ -3,9 +3,9 @@
 import argparse
 
 from cca_site import workspace as workspaces
-from cca_site.analysis.filtered_shares import FilteredShares
+from cca_site.analysis.lists.filtered_shares import FilteredShares
+from cca_site.analysis.lists.rows import figures, row
 from cca_site.analysis.pricing import Prices
-from cca_site.analysis.rows import figures, row
 from cca_site.cli import shared
 
 

@@ -12,11 +12,12 @@ from cca_site.cli import shared
 from cca_site.review import Change, Changes
 from cca_site.support.errors import CcaError, UsageError
 from cca_site.support.files import write_atomic
-from cca_site.team import published, remotes
+from cca_site.team import remotes
 from cca_site.team.branch_changes import Branch, of_branch
+from cca_site.team.comments import published
+from cca_site.team.comments.pr import Commenter, Composer, Subject
+from cca_site.team.comments.pull_requests import Pull
 from cca_site.team.github import NO_TOKEN, ApiError, GitHub
-from cca_site.team.pr import Commenter, Composer, Subject
-from cca_site.team.pull_requests import Pull
 from cca_site.team.shared import team_of
 from cca_site.workspace import Workspace
 
@@ -134,7 +135,8 @@ def _print(workspace: Workspace, composer: Composer, subject: Subject) -> None:
 
 
 def _attach(file: Path, workspace: Workspace, composer: Composer, subject: Subject) -> None:
-    from cca_site.site import pipeline, review_file  # only this form needs the templates
+    from cca_site.site import pipeline  # only this form needs the templates
+    from cca_site.site.single_files import review_file
 
     if not composer.details:
         shared.say(f"{OTHER_READERS}, so no file was written.")

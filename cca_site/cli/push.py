@@ -14,12 +14,12 @@ from cca_site.export.run import other_workspaces, refresh
 from cca_site.model import Summary
 from cca_site.support.errors import CcaError, UsageError
 from cca_site.support.text import plural, printable
-from cca_site.team import after_push
 from cca_site.team.branch_changes import Branch, Tie
 from cca_site.team.copies import identity
-from cca_site.team.draft import Pushed
-from cca_site.team.push import in_doubt, push
-from cca_site.team.selection import Wanted
+from cca_site.team.pushing import after_push
+from cca_site.team.pushing.draft import Pushed
+from cca_site.team.pushing.push import in_doubt, push
+from cca_site.team.pushing.selection import Wanted
 from cca_site.team.shared import team_of
 from cca_site.workspace import Workspace
 

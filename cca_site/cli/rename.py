@@ -6,8 +6,8 @@ import re
 import msgspec
 
 from cca_site import workspace as workspaces
-from cca_site.archive import reader
-from cca_site.archive.escapes import escape_json
+from cca_site.archive.codec import reader
+from cca_site.archive.codec.escapes import escape_json
 from cca_site.archive.store import Archive
 from cca_site.cli import shared
 from cca_site.export.run import export

@@ -50,7 +50,8 @@ def run(args: argparse.Namespace) -> int:
 
 def _write_page(args: argparse.Namespace, review: Review, library: Library, workspace: workspaces.Workspace) -> None:
     """Without -o, the page goes into the project's cache, with its sessions' pages, in the place of the last one."""
-    from cca_site.site import pipeline, review_file
+    from cca_site.site import pipeline
+    from cca_site.site.single_files import review_file
 
     site = pipeline.site_for(workspace.project_name or "cca", workspace.settings)
     if args.output:

@@ -15,8 +15,9 @@ from cca_site.cli import shared
 from cca_site.export import patterns
 from cca_site.library import Library
 from cca_site.model import Session
-from cca_site.share import file, part, personal
+from cca_site.share import part, personal
 from cca_site.site import pipeline
+from cca_site.site.single_files import session_file
 from cca_site.support.errors import CcaError
 from cca_site.support.text import plural, printable, short_path
 
@@ -60,7 +61,7 @@ def run(args: argparse.Namespace) -> int:
     report = _remove_personal(session, remover) if remover else []
     # Never CCA_PASSPHRASE, which opens the team's whole site.
     passphrase = secrets.token_hex(_PASSPHRASE_BYTES) if args.encrypt else None
-    _write_new(output, file.html(session, Prices(workspace.settings.models), passphrase))
+    _write_new(output, session_file.html(session, Prices(workspace.settings.models), passphrase))
     for row in report:
         shared.say(row)
     if passphrase:

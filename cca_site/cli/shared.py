@@ -14,7 +14,7 @@ from cca_site.support.errors import UsageError
 from cca_site.support.text import printable
 
 if TYPE_CHECKING:
-    from cca_site.analysis.filters import Filter
+    from cca_site.analysis.lists.filters import Filter
     from cca_site.library import Library
     from cca_site.library.transcripts import Transcripts
     from cca_site.model import Summary
@@ -116,7 +116,7 @@ def add_keyword_option(parser: argparse.ArgumentParser) -> None:
 
 def session_filter(args: argparse.Namespace) -> "Filter":
     """What `add_filter_options` asks for. Call it before `open_library`, so that a bad date fails at once."""
-    from cca_site.analysis.filters import Filter
+    from cca_site.analysis.lists.filters import Filter
 
     chosen = Filter(branch=args.branch, user=args.user, model=args.model, keyword=getattr(args, "keyword", None))
     if args.start is not None or args.end is not None:
@@ -169,7 +169,7 @@ def say(message: str) -> None:
 
 def print_json(value: object) -> None:
     """JSON on stdout, with nothing in it that a terminal would obey."""
-    from cca_site.archive.escapes import escape_controls
+    from cca_site.archive.codec.escapes import escape_controls
 
     data = msgspec.json.encode(value)
     sys.stdout.flush()

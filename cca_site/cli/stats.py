@@ -4,8 +4,8 @@ import argparse
 from functools import partial
 
 from cca_site import workspace as workspaces
-from cca_site.analysis import shares
-from cca_site.analysis.filtered_shares import FilteredShares
+from cca_site.analysis.lists import shares
+from cca_site.analysis.lists.filtered_shares import FilteredShares
 from cca_site.analysis.pricing import Prices
 from cca_site.cli import shared
 from cca_site.terminal import stats, style

@@ -10,14 +10,15 @@ from typing import TYPE_CHECKING
 import msgspec
 
 from cca_site import workspace as workspaces
+from cca_site.analysis.lists.rows import document
 from cca_site.analysis.pricing import Prices
-from cca_site.analysis.rows import document
 from cca_site.archive import paths
 from cca_site.cli import shared
 from cca_site.model import Summary
 from cca_site.support.errors import UsageError
 from cca_site.support.text import printable, short_path
-from cca_site.terminal import excerpt, markdown, style, viewer
+from cca_site.terminal import style
+from cca_site.terminal.view import excerpt, markdown, viewer
 
 if TYPE_CHECKING:
     from cca_site.library import Library

@@ -9,9 +9,9 @@ from msgspec import Struct, field
 from cca_site import workspace as workspaces
 from cca_site.archive import paths
 from cca_site.archive.store import Archive, Identity
-from cca_site.export import state
 from cca_site.export.patterns import Pattern
-from cca_site.export.resumed import EventOutline
+from cca_site.export.storage import state
+from cca_site.export.storage.resumed import EventOutline
 from cca_site.model import Session
 from cca_site.support import identity
 from cca_site.support.errors import CcaError
@@ -35,7 +35,7 @@ class Original(Struct):
 
     def give_edits(self, session: Session) -> None:
         """Apply this copy's hand edits to the same session, freshly read."""
-        from cca_site.archive.hand_edits import take_edits  # an export with nothing to do is quicker without it
+        from cca_site.archive.merging.hand_edits import take_edits  # an export with nothing to do is quicker without it
 
         backup = Archive(self.root)
         if not self.stamp or not backup.summary(self.path).edited:

@@ -5,19 +5,22 @@ from collections import Counter
 
 from msgspec import Struct
 
-from cca_site.archive import overlaps, paths, store, writer
-from cca_site.archive.hand_edits import discard_edits
-from cca_site.archive.merge import abandon_replaced, merge
-from cca_site.archive.reader import Document
+from cca_site.archive import paths, store
+from cca_site.archive.codec import writer
+from cca_site.archive.codec.reader import Document
+from cca_site.archive.merging import overlaps
+from cca_site.archive.merging.hand_edits import discard_edits
+from cca_site.archive.merging.merge import abandon_replaced, merge
 from cca_site.archive.store import Archive, Identity, subagent_names
-from cca_site.export import patterns, prepare, resumed, sidecar
+from cca_site.export import patterns, prepare, sidecar
 from cca_site.export.elsewhere import ProjectPatterns
-from cca_site.export.finder import failure_line
-from cca_site.export.ledger import digest, digests, file_name
 from cca_site.export.options import Options
-from cca_site.export.recent import Recent
+from cca_site.export.projects.finder import failure_line
+from cca_site.export.storage import resumed
+from cca_site.export.storage.ledger import digest, digests, file_name
 from cca_site.export.stored import StoredSession
 from cca_site.export.task import Task, TaskResult
+from cca_site.export.watch.recent import Recent
 from cca_site.model import Session
 from cca_site.redact import Redactor
 from cca_site.sources import registry

@@ -6,9 +6,9 @@ from itertools import count
 
 from msgspec.structs import replace
 
-from cca_site.archive.schema import DATA_START
+from cca_site.archive.codec.schema import DATA_START
 from cca_site.archive.store import Archive, Stored
-from cca_site.export.state import State, StateFile
+from cca_site.export.storage.state import State, StateFile
 from cca_site.redact import Redactor
 from cca_site.support.errors import CcaError
 from cca_site.workspace import Workspace, settings

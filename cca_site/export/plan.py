@@ -8,20 +8,21 @@ from typing import TYPE_CHECKING
 from cca_site import __version__
 from cca_site.archive import paths
 from cca_site.archive.store import Archive, Identity
-from cca_site.export import patterns, resumed
+from cca_site.export import patterns
 from cca_site.export.elsewhere import Elsewhere
-from cca_site.export.finder import EMPTY, Found
-from cca_site.export.ledger import ExportLedger, LedgerEntry, digest
 from cca_site.export.options import Options
+from cca_site.export.projects.finder import EMPTY, Found
 from cca_site.export.report import Report
+from cca_site.export.storage import resumed
+from cca_site.export.storage.ledger import ExportLedger, LedgerEntry, digest
+from cca_site.export.storage.transaction import Transaction
 from cca_site.export.task import Task, TaskResult
-from cca_site.export.transaction import Transaction
 from cca_site.redact import Redactor
 from cca_site.sources.base import Candidate
 from cca_site.support.jsonl import damage, unknown_kinds
 
 if TYPE_CHECKING:
-    from cca_site.export.recent import Recent
+    from cca_site.export.watch.recent import Recent
 
 Progress = Callable[[int, int], None]  # bytes done, and in all
 OLD, FORGOTTEN, ASIDE = "older than --since-date", "forgotten", "set aside"

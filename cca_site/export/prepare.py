@@ -7,7 +7,7 @@ import re
 from collections import Counter
 from pathlib import Path
 
-from cca_site.analysis import tools
+from cca_site.analysis.threads import tools
 from cca_site.export import worktrees
 from cca_site.model import Event, Session
 from cca_site.support.memo import per_export

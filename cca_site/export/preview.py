@@ -8,14 +8,14 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from cca_site.archive.store import Archive, Identity, stamps, subagent_names
-from cca_site.export.finder import find, locations
-from cca_site.export.ledger import LedgerFile
 from cca_site.export.options import Options
 from cca_site.export.plan import Planner, Progress, origin
+from cca_site.export.projects.finder import find, locations
 from cca_site.export.report import Report
 from cca_site.export.run import record, with_settings
+from cca_site.export.storage.ledger import LedgerFile
+from cca_site.export.storage.transaction import Transaction
 from cca_site.export.task import Task
-from cca_site.export.transaction import Transaction
 from cca_site.support import cache
 from cca_site.support.cache import Cache
 from cca_site.support.files import entries

@@ -7,11 +7,12 @@ from msgspec.structs import replace
 
 from cca_site import workspace as workspaces
 from cca_site.archive.store import Archive, Stored, subagent_names
-from cca_site.export import finder, patterns
-from cca_site.export.ledger import LedgerFile, digests
+from cca_site.export import patterns
 from cca_site.export.options import Options
+from cca_site.export.projects import finder
 from cca_site.export.report import Report
-from cca_site.export.state import StateFile
+from cca_site.export.storage.ledger import LedgerFile, digests
+from cca_site.export.storage.state import StateFile
 from cca_site.model import Event, Image, Session
 from cca_site.redact import records
 from cca_site.sources import registry

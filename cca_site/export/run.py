@@ -9,20 +9,21 @@ from msgspec.structs import replace
 
 from cca_site import workspace as workspaces
 from cca_site.archive.store import LOCK
-from cca_site.export import first_run, patterns
-from cca_site.export.finder import Found, find
-from cca_site.export.ledger import ExportLedger, LedgerEntry
+from cca_site.export import patterns
 from cca_site.export.options import Habit, Options
 from cca_site.export.plan import Planner, Progress, origin
+from cca_site.export.projects.finder import Found, find
 from cca_site.export.report import Report
-from cca_site.export.state import StateFile
+from cca_site.export.storage import first_run
+from cca_site.export.storage.ledger import ExportLedger, LedgerEntry
+from cca_site.export.storage.state import StateFile
+from cca_site.export.storage.transaction import Transaction
 from cca_site.export.task import Task, TaskResult
-from cca_site.export.transaction import Transaction
 from cca_site.support.errors import CcaError
 from cca_site.workspace import Workspace
 
 if TYPE_CHECKING:
-    from cca_site.export.recent import Recent
+    from cca_site.export.watch.recent import Recent
 
 log = logging.getLogger(__name__)
 

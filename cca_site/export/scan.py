@@ -9,9 +9,9 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
-from cca_site.archive.escapes import unescape
-from cca_site.archive.reader import normalize
-from cca_site.archive.schema import IMAGE_DATA
+from cca_site.archive.codec.escapes import unescape
+from cca_site.archive.codec.reader import normalize
+from cca_site.archive.codec.schema import IMAGE_DATA
 from cca_site.archive.store import MAX_FILE
 from cca_site.export.prepare import FAILURE_FACTOR, HEAD, TAIL
 from cca_site.redact import Redactor, SecretSpan

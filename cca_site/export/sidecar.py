@@ -6,7 +6,7 @@ from typing import Any
 
 import msgspec
 
-from cca_site.analysis import tools
+from cca_site.analysis.threads import tools
 from cca_site.model import Session, Totals, Usage, totals
 from cca_site.support import times
 

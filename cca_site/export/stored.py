@@ -3,18 +3,20 @@
 import logging
 from typing import TYPE_CHECKING
 
-from cca_site.archive import paths, reuse, writer
-from cca_site.archive.formatting import undo_formatting
-from cca_site.archive.hand_edits import mark_edits, merge_copies, merge_text
-from cca_site.archive.reader import Document
+from cca_site.archive import paths
+from cca_site.archive.codec import writer
+from cca_site.archive.codec.reader import Document
+from cca_site.archive.merging import reuse
+from cca_site.archive.merging.formatting import undo_formatting
+from cca_site.archive.merging.hand_edits import mark_edits, merge_copies, merge_text
 from cca_site.archive.store import Archive
-from cca_site.export.ledger import digest, file_name
+from cca_site.export.storage.ledger import digest, file_name
 from cca_site.export.task import Task
 from cca_site.model import Session
 from cca_site.support.errors import CcaError
 
 if TYPE_CHECKING:
-    from cca_site.export.recent import Recent
+    from cca_site.export.watch.recent import Recent
     from cca_site.redact.cleaner import Cleaner
 
 log = logging.getLogger(__name__)

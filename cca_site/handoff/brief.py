@@ -1,6 +1,6 @@
 """Puts together what the next person or agent needs of some sessions. It only quotes and counts."""
 
-from cca_site.analysis import activity, plans
+from cca_site.analysis.actions import activity, plans
 from cca_site.handoff.budget import BriefEntry, BudgetStep, fit
 from cca_site.handoff.choice import Choice, describe
 from cca_site.handoff.quotes import Quotes

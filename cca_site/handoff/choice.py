@@ -6,7 +6,7 @@ from typing import TypeVar
 from msgspec import Struct
 from msgspec.structs import replace
 
-from cca_site.analysis import parts
+from cca_site.analysis.actions import parts
 from cca_site.analysis.pricing import Prices
 from cca_site.archive.store import Identity
 from cca_site.library import Library

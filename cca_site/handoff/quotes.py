@@ -1,7 +1,8 @@
 """What a brief can quote of one session."""
 
-from cca_site.analysis import activity, boards, dropped, intent, plans, turns, verdicts
-from cca_site.analysis.trace import trace_threads
+from cca_site.analysis.actions import activity, boards, dropped, intent, plans, verdicts
+from cca_site.analysis.threads import turns
+from cca_site.analysis.threads.trace import trace_threads
 from cca_site.handoff.budget import BriefEntry
 from cca_site.model import Event, Session, urls
 from cca_site.model.facts import commits, titles

@@ -9,8 +9,9 @@ import re
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from cca_site.analysis import runners, tools
-from cca_site.analysis.trace import Call
+from cca_site.analysis.actions import runners
+from cca_site.analysis.threads import tools
+from cca_site.analysis.threads.trace import Call
 from cca_site.insights import linters
 from cca_site.model.facts import shell
 from cca_site.support.text import clip, strip_ansi

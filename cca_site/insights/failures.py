@@ -9,10 +9,10 @@ from pathlib import PurePosixPath
 
 from msgspec import Struct
 
-from cca_site.analysis import phrases
-from cca_site.analysis.ledger import Account, CostLedger
+from cca_site.analysis.accounting.ledger import Account, CostLedger
+from cca_site.analysis.actions import phrases
 from cca_site.analysis.pricing import PICO
-from cca_site.analysis.trace import Call
+from cca_site.analysis.threads.trace import Call
 from cca_site.insights import causes
 from cca_site.insights.causes import Cause, InRepository
 from cca_site.insights.linters import FORMATTING

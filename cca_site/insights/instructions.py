@@ -6,7 +6,7 @@ from collections.abc import Collection
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
-from cca_site.analysis.ledger import DEFAULT_RATIO
+from cca_site.analysis.accounting.ledger import DEFAULT_RATIO
 from cca_site.insights import advice
 from cca_site.review import Code
 from cca_site.support import git

@@ -6,10 +6,11 @@ from itertools import pairwise, takewhile
 
 from msgspec import Struct
 
-from cca_site.analysis import branches, intent, phrases, tools, turns
-from cca_site.analysis.ledger import DEFAULT_RATIO, Account, CostLedger
+from cca_site.analysis.accounting.ledger import DEFAULT_RATIO, Account, CostLedger
+from cca_site.analysis.actions import intent, phrases
 from cca_site.analysis.pricing import Cost, Prices
 from cca_site.analysis.study import SessionAnalysis
+from cca_site.analysis.threads import branches, tools, turns
 from cca_site.insights import advice, failures, replay
 from cca_site.insights.evidence import LONG_LINE, QUARTER_HOUR, Correction, When
 from cca_site.insights.failures import Failure

@@ -8,8 +8,8 @@ from itertools import accumulate, pairwise
 
 from msgspec.structs import replace
 
-from cca_site.analysis.findings import lost_caches
-from cca_site.analysis.ledger import DEFAULT_RATIO, Account, ContextStep
+from cca_site.analysis.accounting.findings import lost_caches
+from cca_site.analysis.accounting.ledger import DEFAULT_RATIO, Account, ContextStep
 from cca_site.analysis.pricing import Prices
 from cca_site.analysis.pricing.costs import HOUR
 from cca_site.insights import advice

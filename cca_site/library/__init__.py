@@ -12,7 +12,7 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from cca_site.analysis.rows import newest_first
+from cca_site.analysis.lists.rows import newest_first
 from cca_site.archive import paths
 from cca_site.archive.store import Archive, Identity, Stored, unique
 from cca_site.model import Session, Summary
@@ -23,9 +23,9 @@ from cca_site.support.text import short_path
 from cca_site.workspace import Workspace
 
 if TYPE_CHECKING:
-    from cca_site.export.finder import Found
     from cca_site.export.options import Options
     from cca_site.export.plan import Progress
+    from cca_site.export.projects.finder import Found
     from cca_site.sources.base import Candidate
 
 CANDIDATES_SHOWN = 10  # sessions that the error about an ambiguous id lists

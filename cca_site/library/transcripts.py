@@ -9,11 +9,11 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from cca_site.analysis.rows import newest_first
+from cca_site.analysis.lists.rows import newest_first
 from cca_site.archive import paths
 from cca_site.archive.store import Archive
 from cca_site.export import patterns, prepare
-from cca_site.export.finder import failure_line
+from cca_site.export.projects.finder import failure_line
 from cca_site.export.report import DAMAGE
 from cca_site.model import Session, Summary, totals
 from cca_site.model.revision import revise

@@ -9,9 +9,11 @@ from typing import Any
 import msgspec
 
 from cca_site import __version__
-from cca_site.analysis import agents, boards, breakdown, health, timeline
-from cca_site.analysis.filters import Filter
-from cca_site.analysis.rows import document, row
+from cca_site.analysis.accounting import breakdown
+from cca_site.analysis.actions import boards
+from cca_site.analysis.lists.filters import Filter
+from cca_site.analysis.lists.rows import document, row
+from cca_site.analysis.threads import agents, health, timeline
 from cca_site.export.options import Options
 from cca_site.export.raw_history import RawHistory
 from cca_site.live import web

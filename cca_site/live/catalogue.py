@@ -9,11 +9,11 @@ from time import monotonic, sleep
 from msgspec import Struct
 from msgspec.structs import replace
 
-from cca_site.analysis.digest import Digest, SiteSession
+from cca_site.analysis.digests.digest import Digest, SiteSession
+from cca_site.analysis.lists.ages import older_than
 from cca_site.archive.store import Archive, Stored
 from cca_site.model import Summary, urls
 from cca_site.site import pipeline
-from cca_site.site.ages import older_than
 from cca_site.site.context import Site
 from cca_site.site.pipeline import Converted, Converter
 from cca_site.support import pool

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from cca_site.export.recent import Recent
+from cca_site.export.watch.recent import Recent
 from cca_site.live.catalogue import Catalogue, ListedSession
 from cca_site.model import Session
 from cca_site.site import pipeline, routes

@@ -5,8 +5,9 @@ from pathlib import Path
 from typing import Literal
 
 from cca_site import workspace as workspaces
-from cca_site.analysis import plans, recap
-from cca_site.analysis.filters import Filter
+from cca_site.analysis import recap
+from cca_site.analysis.actions import plans
+from cca_site.analysis.lists.filters import Filter
 from cca_site.analysis.pricing import Prices
 from cca_site.blame import hunks, lines
 from cca_site.blame.repository import WorkingTree
@@ -20,8 +21,9 @@ from cca_site.search import query as queries
 from cca_site.support import dates, git
 from cca_site.support.cache import Cache
 from cca_site.support.errors import CcaError
-from cca_site.terminal import blamed, excerpt, hits, inspection, reviews, viewer
+from cca_site.terminal import blamed, hits, inspection, reviews
 from cca_site.terminal.style import Style
+from cca_site.terminal.view import excerpt, viewer
 
 MOST_RESULTS = 50  # sessions that one search gives
 _NONE_IGNORED = 1  # the exit status of `git check-ignore`

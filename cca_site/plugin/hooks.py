@@ -18,9 +18,9 @@ from mkdocs.structure.files import File, Files, InclusionLevel, get_files
 from mkdocs.structure.nav import Navigation
 
 from cca_site.model import urls
-from cca_site.plugin import deploy
+from cca_site.plugin import deploy, material, size
 from cca_site.site import pipeline, theme
-from cca_site.site.building import material, site_folder, size
+from cca_site.site.building import site_folder
 from cca_site.site.building.builder import Build, check_apart
 from cca_site.site.encryption import passphrase
 from cca_site.site.repository import Repository

@@ -1,6 +1,6 @@
 """Removes secrets and home folders from sessions, before anything is written.
 
-Other packages import only: cleaner, records, strings.
+Other packages import only: records, strings.
 """
 
 from cca_site.redact.redactor import Redactor, SecretSpan

@@ -7,7 +7,8 @@ from math import log2
 
 from msgspec import Struct
 
-from cca_site.analysis import boards, tools, turns
+from cca_site.analysis.actions import boards
+from cca_site.analysis.threads import tools, turns
 from cca_site.blame.origins import Quote, Reason
 from cca_site.model import Edit
 from cca_site.model.facts.checkouts import Checkout

@@ -4,9 +4,9 @@ import re
 from collections.abc import Collection
 from functools import cached_property
 
-from cca_site.analysis import branches, turns
+from cca_site.analysis.actions.verdicts import TestRun, all_test_runs
 from cca_site.analysis.pricing import Cost, Prices
-from cca_site.analysis.verdicts import TestRun, all_test_runs
+from cca_site.analysis.threads import branches, turns
 from cca_site.blame.origins import Origins
 from cca_site.model import Event, Session, Summary, totals
 from cca_site.model.facts import shell

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 
 from msgspec import Struct
 
-from cca_site.analysis import branches
+from cca_site.analysis.threads import branches
 from cca_site.archive.store import Identity
 from cca_site.model import PullRequest, Summary
 from cca_site.model.facts.checkouts import USUAL_BRANCHES

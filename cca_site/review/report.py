@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from cca_site.analysis.intent import Statement
+from cca_site.analysis.actions.intent import Statement
 from cca_site.analysis.pricing import Prices
 from cca_site.review import concerns, recorded
 from cca_site.review.changes import Change

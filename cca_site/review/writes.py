@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
-from cca_site.analysis import tools
+from cca_site.analysis.threads import tools
 from cca_site.model import Edit, Event, Session
 from cca_site.model.facts.checkouts import Checkout
 from cca_site.review import commands

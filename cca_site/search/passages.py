@@ -6,7 +6,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from cca_site.analysis import tools
+from cca_site.analysis.threads import tools
 from cca_site.model import FAILED, Event, Session, Summary
 from cca_site.search import words
 from cca_site.support.text import strip_ansi

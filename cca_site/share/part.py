@@ -2,7 +2,8 @@
 
 from msgspec.structs import replace
 
-from cca_site.analysis import agents, parts, turns
+from cca_site.analysis.actions import parts
+from cca_site.analysis.threads import agents, turns
 from cca_site.model import Event, Session
 from cca_site.model.facts import titles
 from cca_site.support.errors import CcaError

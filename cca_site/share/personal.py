@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable
 
-from cca_site.analysis import turns
+from cca_site.analysis.threads import turns
 from cca_site.model import Session
 from cca_site.model.facts import shell
 from cca_site.redact import strings

@@ -1,5 +1,5 @@
 """Archive to HTML. Nothing here imports MkDocs.
 
-Other packages import only: ages, building, context, data, encryption, labels, pipeline, render, repository,
-review_file, routes, session, standalone, theme.
+Other packages import only: building, context, encryption, labels, pipeline, render, repository, routes, session,
+single_files, theme.
 """

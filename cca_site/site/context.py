@@ -6,7 +6,7 @@ from urllib.parse import quote
 
 from msgspec import Struct
 
-from cca_site.analysis.digest import SiteSession
+from cca_site.analysis.digests.digest import SiteSession
 from cca_site.archive.store import Archive
 from cca_site.model import urls
 from cca_site.site.repository import Repository

@@ -6,7 +6,7 @@ from functools import cached_property
 import msgspec
 from msgspec import Raw, Struct
 
-from cca_site.analysis.digest import SiteSession
+from cca_site.analysis.digests.digest import SiteSession
 from cca_site.archive.store import Archive, Identity
 from cca_site.blame import files
 from cca_site.blame.files import ExplainedEdit

@@ -2,7 +2,7 @@
 
 import msgspec
 
-from cca_site.analysis.rows import row
+from cca_site.analysis.lists.rows import row
 from cca_site.site.context import Contents, File
 
 

@@ -17,9 +17,9 @@ from typing import TYPE_CHECKING, Any
 import msgspec
 from msgspec import Struct, structs
 
-from cca_site.analysis.digest import SiteSession
+from cca_site.analysis.digests.digest import SiteSession
+from cca_site.analysis.lists.rows import newest_first
 from cca_site.analysis.pricing import Prices
-from cca_site.analysis.rows import newest_first
 from cca_site.archive.store import Archive, Identity, Stored, unique
 from cca_site.model import LOST, Session, Summary, Usage
 from cca_site.site import render, routes, theme
@@ -108,8 +108,8 @@ class Converter(Struct, dict=True):
 
     def _render(self, session: Session, stored: Stored) -> tuple[SiteSession, list[File]]:
         # A build with nothing to render, and a server's first page, are quicker without these.
+        from cca_site.analysis.digests.work import digest
         from cca_site.analysis.study import SessionAnalysis
-        from cca_site.analysis.work import digest
         from cca_site.insights import records
         from cca_site.site.search import words
         from cca_site.site.session import render as render_session

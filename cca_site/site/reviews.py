@@ -9,9 +9,9 @@ from statistics import mode
 from msgspec import Struct
 from msgspec.structs import replace
 
-from cca_site.analysis import branch_work
-from cca_site.analysis.branch_work import FEW_PRS, BranchWork
-from cca_site.analysis.digest import SiteSession
+from cca_site.analysis.digests import branch_work
+from cca_site.analysis.digests.branch_work import FEW_PRS, BranchWork
+from cca_site.analysis.digests.digest import SiteSession
 from cca_site.archive.store import Archive, Identity
 from cca_site.export import patterns
 from cca_site.model import PullRequest, Session, Summary, urls

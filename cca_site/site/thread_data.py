@@ -12,7 +12,7 @@ from zlib import crc32
 from msgspec import Struct
 from msgspec.structs import astuple, fields
 
-from cca_site.analysis import health, timeline
+from cca_site.analysis.threads import health, timeline
 from cca_site.model import Event, Session
 from cca_site.site.context import File
 from cca_site.site.data import address, data_file

@@ -6,12 +6,12 @@ from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
-from cca_site.analysis import agents
-from cca_site.analysis.ledger import Account
+from cca_site.analysis.accounting.ledger import Account
 from cca_site.analysis.pricing import Cost
 from cca_site.analysis.study import SessionAnalysis
-from cca_site.analysis.timeline import Timeline
-from cca_site.analysis.turns import results
+from cca_site.analysis.threads import agents
+from cca_site.analysis.threads.timeline import Timeline
+from cca_site.analysis.threads.turns import results
 from cca_site.model import Event, Session, Summary, Usage, totals, urls
 from cca_site.site import thread_data
 from cca_site.site.context import File, Site

@@ -1,6 +1,6 @@
 """Writes the pieces of Markdown that people read: `cca view --markdown`, briefs and comments on pull requests.
 
-The archive has its own escapes, in archive/escapes.py, since its text must be read back exactly.
+The archive has its own escapes, in archive/codec/escapes.py, since its text must be read back exactly.
 """
 
 import re

@@ -1,5 +1,4 @@
 """A team: its shared archive, the workflows that publish it, and its comments on pull requests.
 
-Other packages import only: after_push, branch_changes, copies, draft, github, hooks, pr, published, pull,
-pull_requests, push, remotes, selection, setup, shared, workflows.
+Other packages import only: branch_changes, comments, copies, github, pull, pushing, remotes, setting_up, shared.
 """

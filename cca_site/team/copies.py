@@ -3,9 +3,10 @@
 import logging
 import re
 
-from cca_site.archive import paths, reader, store
-from cca_site.archive.hand_edits import REDACTED
-from cca_site.archive.reader import Document
+from cca_site.archive import paths, store
+from cca_site.archive.codec import reader
+from cca_site.archive.codec.reader import Document
+from cca_site.archive.merging.hand_edits import REDACTED
 from cca_site.archive.store import Archive, Identity
 from cca_site.model import Header, Session
 from cca_site.sources.registry import AGENTS

@@ -1,7 +1,7 @@
 """Shortens text in a copy that is about to be pushed. The local archive keeps it whole."""
 
-from cca_site.archive import writer
-from cca_site.archive.hand_edits import REDACTED
+from cca_site.archive.codec import writer
+from cca_site.archive.merging.hand_edits import REDACTED
 from cca_site.export.prepare import shorten
 from cca_site.model import Event, Session
 

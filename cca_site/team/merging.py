@@ -2,9 +2,17 @@
 
 from collections.abc import Container
 
-from cca_site.archive import front, reader, store
-from cca_site.archive.hand_edits import extent, mark_edits, mark_redactions, merge_copies, take_edits, take_redactions
-from cca_site.archive.reader import Document
+from cca_site.archive import store
+from cca_site.archive.codec import front, reader
+from cca_site.archive.codec.reader import Document
+from cca_site.archive.merging.hand_edits import (
+    extent,
+    mark_edits,
+    mark_redactions,
+    merge_copies,
+    take_edits,
+    take_redactions,
+)
 from cca_site.archive.store import Identity
 from cca_site.model import Session
 from cca_site.sources import registry

@@ -7,9 +7,9 @@ from pathlib import Path
 
 from msgspec import Struct, field
 
-from cca_site.archive import reader as markdown
+from cca_site.archive.codec import reader as markdown
 from cca_site.archive.store import MAX_FILE, MAX_TOMBSTONE, OWN, TOMBSTONES, Archive, Identity, parse_tombstone, unique
-from cca_site.export import first_run
+from cca_site.export.storage import first_run
 from cca_site.model import Summary
 from cca_site.support.cache import Cache
 from cca_site.support.errors import CcaError

@@ -1,5 +1,4 @@
 """Sessions as text for a terminal.
 
-Other packages import only: blamed, excerpt, hits, insights, inspection, listing, markdown, reviews, stats, style,
-viewer, words.
+Other packages import only: blamed, hits, insights, inspection, listing, reviews, stats, style, view, words.
 """

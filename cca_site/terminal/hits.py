@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from cca_site.analysis.rows import identity
+from cca_site.analysis.lists.rows import identity
 from cca_site.library import Library
 from cca_site.model import urls
 from cca_site.search.finder import Hit, Result

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from cca_site.analysis.activity import ToolUse
+from cca_site.analysis.actions.activity import ToolUse
 from cca_site.analysis.pricing import Cost
 from cca_site.analysis.recap import FailedCall, Recap, RecapQuote
 from cca_site.model import Summary

@@ -4,9 +4,10 @@ from itertools import groupby
 
 from msgspec import Struct
 
-from cca_site.analysis import branches, periods, shares
-from cca_site.analysis.filtered_shares import FilteredShares
+from cca_site.analysis.lists import periods, shares
+from cca_site.analysis.lists.filtered_shares import FilteredShares
 from cca_site.analysis.pricing import Cost, Prices
+from cca_site.analysis.threads import branches
 from cca_site.model import Summary, Totals
 from cca_site.support.lines import line
 from cca_site.support.text import NA, plural, printable

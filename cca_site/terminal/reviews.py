@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from cca_site.analysis import rows
+from cca_site.analysis.lists import rows
 from cca_site.analysis.pricing import Prices
 from cca_site.blame.origins import Quote
 from cca_site.library import Library

@@ -2,10 +2,11 @@
 
 from typing import Any
 
-from cca_site.analysis import periods, spending
+from cca_site.analysis.digests import spending
+from cca_site.analysis.digests.spending import Group
+from cca_site.analysis.lists import periods
+from cca_site.analysis.lists.shares import SessionPart, SharesTotal
 from cca_site.analysis.pricing import UNNAMED
-from cca_site.analysis.shares import SessionPart, SharesTotal
-from cca_site.analysis.spending import Group
 from cca_site.sources import registry
 from cca_site.support.lines import line
 from cca_site.support.text import NA, compact

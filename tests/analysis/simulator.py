@@ -5,8 +5,8 @@ from itertools import accumulate
 
 from msgspec import Struct
 
+from cca_site.analysis.accounting.simulation import SimulationModel
 from cca_site.analysis.pricing import PICO
-from cca_site.analysis.simulation import SimulationModel
 
 
 class Outcome(Struct, gc=False):

@@ -1,6 +1,6 @@
 import pytest
 
-from cca_site.analysis.activity import acted_on, gather, relative
+from cca_site.analysis.actions.activity import acted_on, gather, relative
 from cca_site.model import Edit, Event
 from tests.analysis.sessions import Script
 

@@ -1,5 +1,5 @@
-from cca_site.analysis import agents
 from cca_site.analysis.pricing import Prices
+from cca_site.analysis.threads import agents
 from cca_site.model import Event, Session
 from tests.site import sample
 

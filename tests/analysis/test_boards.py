@@ -3,7 +3,7 @@ import json
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cca_site.analysis import boards
+from cca_site.analysis.actions import boards
 from cca_site.model import Event, Session
 
 

@@ -1,9 +1,9 @@
 import pytest
 from hypothesis import given
 
-from cca_site.analysis.findings import KINDS, find
-from cca_site.analysis.ledger import weigh
-from cca_site.analysis.simulation import build
+from cca_site.analysis.accounting.findings import KINDS, find
+from cca_site.analysis.accounting.ledger import weigh
+from cca_site.analysis.accounting.simulation import build
 from cca_site.model import totals
 from tests.analysis.sessions import MINUTE, PRICES, Script, sessions
 

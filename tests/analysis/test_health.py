@@ -1,4 +1,4 @@
-from cca_site.analysis import health
+from cca_site.analysis.threads import health
 from cca_site.model import Event, Session
 from tests.site import sample
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from cca_site.analysis import intent
+from cca_site.analysis.actions import intent
 from tests.analysis.sessions import Script
 
 

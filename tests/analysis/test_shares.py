@@ -3,9 +3,10 @@
 import pytest
 from hypothesis import given
 
-from cca_site.analysis import branches, shares
+from cca_site.analysis.lists import shares
+from cca_site.analysis.lists.shares import SessionPart
 from cca_site.analysis.pricing import Prices
-from cca_site.analysis.shares import SessionPart
+from cca_site.analysis.threads import branches
 from cca_site.model import UNCOUNTED, Usage, totals
 from tests import sites
 from tests.analysis import sessions

@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cca_site.analysis.ledger import weigh
-from cca_site.analysis.simulation import SimulationModel, build
+from cca_site.analysis.accounting.ledger import weigh
+from cca_site.analysis.accounting.simulation import SimulationModel, build
 from cca_site.model import Image, totals
 from tests.analysis.sessions import PRICES, Script, sessions, worked_example
 from tests.analysis.simulator import simulate

@@ -6,7 +6,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from cca_site.archive import paths, reader, writer
+from cca_site.archive import paths
+from cca_site.archive.codec import reader, writer
 from cca_site.archive.store import Archive
 from cca_site.model import Event, Session, Usage, totals
 from cca_site.model.revision import revise

@@ -5,9 +5,9 @@ import re
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cca_site.archive import reader, writer
-from cca_site.archive.formatting import undo_formatting
-from cca_site.archive.hand_edits import is_cut_from, merge_text
+from cca_site.archive.codec import reader, writer
+from cca_site.archive.merging.formatting import undo_formatting
+from cca_site.archive.merging.hand_edits import is_cut_from, merge_text
 from cca_site.export.prepare import shorten
 from cca_site.model import Event, Session
 

@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from cca_site.archive import reader, writer
+from cca_site.archive.codec import reader, writer
 from cca_site.archive.store import Archive
 from cca_site.model import Event, Session, Totals
 

@@ -4,7 +4,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from cca_site.archive import reader, reuse, writer
+from cca_site.archive.codec import reader, writer
+from cca_site.archive.merging import reuse
 from cca_site.model import Edit, Event, Image, Session
 from tests.strategies import events, threads
 

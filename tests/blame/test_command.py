@@ -8,9 +8,9 @@ from pathlib import Path
 
 import pytest
 
-from cca_site.archive.excerpt import calls_editing
+from cca_site.archive.codec.excerpt import calls_editing
+from cca_site.archive.codec.writer import render
 from cca_site.archive.store import Archive
-from cca_site.archive.writer import render
 from cca_site.cli import main
 from cca_site.model import Edit, Event, Session, urls
 from cca_site.model.facts.checkouts import Checkout

@@ -13,8 +13,8 @@ import msgspec
 import pytest
 import zstandard
 
-from cca_site.archive.merge import merge
-from cca_site.archive.reader import Document
+from cca_site.archive.codec.reader import Document
+from cca_site.archive.merging.merge import merge
 from cca_site.archive.store import Archive
 from cca_site.model import KINDS, totals
 from cca_site.sources import registry

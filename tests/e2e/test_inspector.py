@@ -4,8 +4,8 @@ import pyromark
 import pytest
 from playwright.sync_api import expect
 
+from cca_site.analysis.lists.rows import document
 from cca_site.analysis.pricing import Prices
-from cca_site.analysis.rows import document
 from cca_site.model import Event, Image, Session, totals
 from cca_site.site.data import data_file
 from tests import sites

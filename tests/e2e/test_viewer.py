@@ -2,7 +2,7 @@ import msgspec
 import pytest
 from playwright.sync_api import expect
 
-from cca_site.analysis import timeline
+from cca_site.analysis.threads import timeline
 from cca_site.model import Edit, Event, Session, urls
 from cca_site.site import thread_data
 from cca_site.site.views.items import LONGEST_MESSAGE

@@ -10,8 +10,8 @@ import time
 import pytest
 
 from cca_site import workspace
-from cca_site.export import finder
 from cca_site.export.options import Options
+from cca_site.export.projects import finder
 from cca_site.export.report import Report, describe
 from cca_site.support import dirs, saved
 from tests.histories import Transcript

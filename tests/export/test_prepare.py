@@ -2,7 +2,7 @@
 
 import pytest
 
-from cca_site.analysis import tools
+from cca_site.analysis.threads import tools
 from cca_site.export.prepare import trim
 from cca_site.model import Event, Session
 from cca_site.sources.registry import AGENTS

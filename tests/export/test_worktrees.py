@@ -2,7 +2,7 @@ import subprocess
 
 import pytest
 
-from cca_site.analysis.activity import changed_files
+from cca_site.analysis.actions.activity import changed_files
 from cca_site.export import prepare
 from cca_site.model import Edit, Event, Session
 from cca_site.model.facts.checkouts import Checkout

@@ -1,6 +1,6 @@
 import pytest
 
-from cca_site.archive import reader, writer
+from cca_site.archive.codec import reader, writer
 from cca_site.model import Event, Session
 from cca_site.model.facts import titles
 

@@ -9,9 +9,9 @@ from functools import partial
 import pytest
 
 from cca_site import workspace
-from cca_site.export.ledger import LedgerFile
 from cca_site.export.options import Options
 from cca_site.export.run import export
+from cca_site.export.storage.ledger import LedgerFile
 from cca_site.live import state as states
 from cca_site.live.app import App
 from cca_site.site.theme import Theme

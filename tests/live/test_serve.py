@@ -5,7 +5,7 @@ import os
 import shutil
 
 from cca_site.cli.serve import FIRST_EXPORT
-from cca_site.export import recent
+from cca_site.export.watch import recent
 from cca_site.model import urls
 from tests import sites
 from tests.histories import Transcript, tree

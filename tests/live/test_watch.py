@@ -12,10 +12,9 @@ import pytest
 from watchdog.observers.api import BaseObserver
 
 from cca_site import workspace
-from cca_site.export import recent
 from cca_site.export.options import Habit, Options
 from cca_site.export.run import export
-from cca_site.export.watch import sensor
+from cca_site.export.watch import recent, sensor
 from cca_site.sources import layouts
 from cca_site.sources.layouts import Places
 from cca_site.support.files import write_atomic

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cca_site.archive import writer
+from cca_site.archive.codec import writer
 from cca_site.export import prepare
 from cca_site.export.scan import Leak, scan_bytes
 from cca_site.model import Edit, Event, Session

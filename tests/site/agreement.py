@@ -7,7 +7,7 @@ from html.parser import HTMLParser
 
 import msgspec
 
-from cca_site.analysis import simulation
+from cca_site.analysis.accounting import simulation
 from cca_site.support.text import compact, dollars, duration
 from tests import data_files
 from tests.analysis.simulator import simulate

@@ -4,10 +4,10 @@ from contextlib import closing
 
 import pytest
 
+from cca_site.analysis.lists.ages import older_than
 from cca_site.archive.store import Archive
 from cca_site.model import Event, Summary, Totals, Usage, urls
 from cca_site.site import pipeline
-from cca_site.site.ages import older_than
 from cca_site.site.building import writer
 from cca_site.site.building.builder import Build
 from cca_site.site.context import File

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cca_site.analysis import ledger
+from cca_site.analysis.accounting import ledger
 from cca_site.analysis.pricing import Prices
 from cca_site.model import UNCOUNTED, Edit, Rates, SetupItem, Usage, urls
 from cca_site.site import charts

@@ -7,7 +7,7 @@ from contextlib import closing
 
 import pytest
 
-from cca_site.analysis.periods import Periods
+from cca_site.analysis.lists.periods import Periods
 from cca_site.model import urls
 from cca_site.site import pipeline
 from cca_site.site.building.builder import Build

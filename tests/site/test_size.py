@@ -5,7 +5,7 @@ from mkdocs.__main__ import cli
 from mkdocs.exceptions import Abort
 
 from cca_site.model import totals, urls
-from cca_site.site.building import size
+from cca_site.plugin import size
 from tests import data_files, sites
 
 MONTHS = [f"2026-{month:02}-15" for month in range(1, 11)]

@@ -16,7 +16,7 @@ TAG = re.compile(
     r"|input|button|script|style|link|meta|title|time|code|pre|small|ins|del|img|svg|path|rect)[ >/]"
 )
 # The Markdown renderer, and the Markdown that is posted to a pull request.
-MAY_HOLD_TAGS = {"site/markdown.py", "team/comment.py"}
+MAY_HOLD_TAGS = {"site/markdown.py", "team/comments/comment.py"}
 
 
 def strings(file):

@@ -2,7 +2,7 @@
 
 import pytest
 
-from cca_site.analysis import tools
+from cca_site.analysis.threads import tools
 from cca_site.model import Edit, PullRequest, totals
 from tests.sources.claude_logs import Log, recorded, results
 

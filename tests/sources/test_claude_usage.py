@@ -3,7 +3,7 @@
 import pytest
 
 from cca_site.analysis.pricing import Prices
-from cca_site.archive import overlaps
+from cca_site.archive.merging import overlaps
 from cca_site.model import UNKNOWN_USAGE, totals
 from cca_site.model.revision import revise
 from tests.sources.claude_logs import Log, agent, shown

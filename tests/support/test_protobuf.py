@@ -1,7 +1,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cca_site.support.protobuf import ProtoMessage
+from cca_site.sources.protobuf import ProtoMessage
 
 FIELDS = st.lists(st.tuples(st.integers(1, 40), st.integers(0, 2**64 - 1) | st.binary(max_size=200)), max_size=8)
 

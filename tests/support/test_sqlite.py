@@ -6,9 +6,9 @@ from contextlib import closing, contextmanager
 
 import pytest
 
-from cca_site.support import sqlite
+from cca_site.sources import sqlite
+from cca_site.sources.sqlite import columns, database_stamp, read_only
 from cca_site.support.errors import CcaError
-from cca_site.support.sqlite import columns, database_stamp, read_only
 
 CLIENT = """
 import sqlite3, sys

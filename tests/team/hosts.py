@@ -93,7 +93,7 @@ class Person:
         self.file(number).write_text(text.replace(old, new), "utf-8")
 
     def set(self, **team):
-        from cca_site.team import config
+        from cca_site.team.setting_up import config
 
         file = self.repo / "mkdocs.yml"
         file.write_text(config.with_team(file.read_text(), team, None))

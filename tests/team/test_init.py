@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from cca_site.plugin import deploy
 from cca_site.support.errors import CcaError
 from cca_site.support.installation import InstallOrigin
-from cca_site.team import config, source, workflows
+from cca_site.team.setting_up import config, source, workflows
 from cca_site.workspace import settings
 from tests.histories import tree
 from tests.team.hosts import git

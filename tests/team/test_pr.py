@@ -12,8 +12,9 @@ from cca_site.analysis.pricing import Prices
 from cca_site.model import Usage, totals, urls
 from cca_site.review import Change, Code, Reviewer, Sessions
 from cca_site.support.text import printable
-from cca_site.team import comment, github, remotes
-from cca_site.team.posts import MARKER
+from cca_site.team import github, remotes
+from cca_site.team.comments import comment
+from cca_site.team.comments.posts import MARKER
 from tests import sites
 from tests.review.team import CART, TAX
 from tests.team.hosts import BRANCH, git, session_id

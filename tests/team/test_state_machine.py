@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, rule, run_state_machine_as_test
 
 from cca_site import workspace
-from cca_site.export.state import StateFile
+from cca_site.export.storage.state import StateFile
 from tests import data_files
 from tests.histories import tree
 from tests.team.hosts import BRANCH, World, session_id

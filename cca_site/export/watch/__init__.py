@@ -1,1 +1,4 @@
-"""Follows the histories and the archive as they change."""
+"""Follows the histories and the archive as they change.
+
+Other packages import only: listener, recent, watcher.
+"""

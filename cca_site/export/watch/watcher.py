@@ -8,12 +8,12 @@ from time import monotonic, thread_time
 
 from msgspec.structs import replace
 
-from cca_site.export import finder
-from cca_site.export.ledger import LedgerFile
 from cca_site.export.options import Options
-from cca_site.export.recent import Recent
+from cca_site.export.projects import finder
 from cca_site.export.run import export
+from cca_site.export.storage.ledger import LedgerFile
 from cca_site.export.watch.listener import Listener
+from cca_site.export.watch.recent import Recent
 from cca_site.export.watch.sensor import Sensor
 from cca_site.sources import layouts
 from cca_site.sources.layouts import Places

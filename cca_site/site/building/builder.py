@@ -11,10 +11,10 @@ from typing import TYPE_CHECKING
 import fasteners
 from msgspec import Struct, structs
 
-from cca_site.analysis.digest import SiteSession
+from cca_site.analysis.digests.digest import SiteSession
+from cca_site.analysis.lists.ages import older_than
 from cca_site.archive.store import Archive, Identity, Stored
 from cca_site.site import pipeline, routes
-from cca_site.site.ages import older_than
 from cca_site.site.building.cache import BuildCache, Families
 from cca_site.site.building.staging import StagingFolder
 from cca_site.site.building.writer import Writer

@@ -1,1 +1,4 @@
-"""Sites that open only with a passphrase."""
+"""Sites that open only with a passphrase.
+
+Other packages import only: passphrase, sealed.
+"""

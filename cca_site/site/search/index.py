@@ -13,7 +13,7 @@ from zlib import crc32
 
 from msgspec import Struct
 
-from cca_site.analysis.digest import SiteSession
+from cca_site.analysis.digests.digest import SiteSession
 from cca_site.archive.store import Archive
 from cca_site.model import urls
 from cca_site.search.words import expansions

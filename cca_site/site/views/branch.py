@@ -6,10 +6,10 @@ from functools import partial
 
 from msgspec import Struct
 
-from cca_site.analysis.branch_work import BranchContribution, BranchWork
-from cca_site.analysis.digest import CommitDigest, FileDigest, Remark, SiteSession
+from cca_site.analysis.digests.branch_work import BranchContribution, BranchWork
+from cca_site.analysis.digests.digest import CommitDigest, FileDigest, Remark, SiteSession
+from cca_site.analysis.lists.shares import SharesTotal
 from cca_site.analysis.pricing import Cost
-from cca_site.analysis.shares import SharesTotal
 from cca_site.model import Totals, urls
 from cca_site.site import reviews
 from cca_site.site.context import Contents, FamilyPage, Link

@@ -2,8 +2,8 @@
 
 from msgspec import Struct
 
-from cca_site.analysis.branch_work import BranchWork
-from cca_site.analysis.shares import SharesTotal
+from cca_site.analysis.digests.branch_work import BranchWork
+from cca_site.analysis.lists.shares import SharesTotal
 from cca_site.model import urls
 from cca_site.site.context import Contents, Link
 from cca_site.site.views import common

@@ -5,7 +5,7 @@ from functools import partial
 
 from msgspec import Struct
 
-from cca_site.analysis.edited_files import EditedFile
+from cca_site.analysis.digests.edited_files import EditedFile
 from cca_site.archive.store import Identity
 from cca_site.blame import files
 from cca_site.blame.origins import QUOTE_LENGTH, Quote, Reason

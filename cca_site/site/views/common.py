@@ -7,7 +7,7 @@ from urllib.parse import urlencode
 
 from msgspec import Struct
 
-from cca_site.analysis.digest import SiteSession
+from cca_site.analysis.digests.digest import SiteSession
 from cca_site.site.context import Link
 from cca_site.support import times
 from cca_site.support.text import clip

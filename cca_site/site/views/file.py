@@ -4,9 +4,9 @@ from functools import partial
 
 from msgspec import Struct
 
-from cca_site.analysis import edited_files
-from cca_site.analysis.digest import BranchDigest, FileDigest, SiteSession
-from cca_site.analysis.edited_files import EditedFile
+from cca_site.analysis.digests import edited_files
+from cca_site.analysis.digests.digest import BranchDigest, FileDigest, SiteSession
+from cca_site.analysis.digests.edited_files import EditedFile
 from cca_site.model import urls
 from cca_site.site import reviews
 from cca_site.site.context import Contents, FamilyPage

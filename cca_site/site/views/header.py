@@ -4,9 +4,9 @@ from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
-from cca_site.analysis import plans
-from cca_site.analysis.branches import shown_under
+from cca_site.analysis.actions import plans
 from cca_site.analysis.pricing import Cost
+from cca_site.analysis.threads.branches import shown_under
 from cca_site.model import Summary, urls
 from cca_site.site.context import Link
 from cca_site.site.markdown import is_web

@@ -5,9 +5,9 @@ from typing import Literal
 
 from msgspec import Struct, structs
 
-from cca_site.analysis.branches import first_branch, shown_under
-from cca_site.analysis.digest import SiteSession
+from cca_site.analysis.digests.digest import SiteSession
 from cca_site.analysis.pricing import Cost
+from cca_site.analysis.threads.branches import first_branch, shown_under
 from cca_site.model import urls
 from cca_site.site.context import Contents, File, Link, Site
 from cca_site.site.data import address, data_file

@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Any
 
 from msgspec.structs import replace
 
-from cca_site.analysis import health, rows, timeline
+from cca_site.analysis.lists import rows
+from cca_site.analysis.threads import health, timeline
 from cca_site.model import Bucket, Session, totals
 from cca_site.site import thread_data
 

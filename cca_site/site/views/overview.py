@@ -5,12 +5,13 @@ from statistics import fmean, median
 
 from msgspec import Struct
 
-from cca_site.analysis import shares, spending
-from cca_site.analysis.digest import SiteSession
-from cca_site.analysis.findings import KINDS
+from cca_site.analysis.accounting.findings import KINDS
+from cca_site.analysis.digests import spending
+from cca_site.analysis.digests.digest import SiteSession
+from cca_site.analysis.digests.spending import Group
+from cca_site.analysis.lists import shares
+from cca_site.analysis.lists.shares import SharesTotal
 from cca_site.analysis.pricing import Cost
-from cca_site.analysis.shares import SharesTotal
-from cca_site.analysis.spending import Group
 from cca_site.model import urls
 from cca_site.site import charts, data
 from cca_site.site.charts import Slice

@@ -4,8 +4,8 @@ from functools import lru_cache
 
 from msgspec import Struct
 
-from cca_site.analysis import tools
-from cca_site.analysis.activity import acted_on
+from cca_site.analysis.actions.activity import acted_on
+from cca_site.analysis.threads import tools
 from cca_site.model import FAILED, Event
 from cca_site.site.labels import last_words, line
 from cca_site.support.text import clip_start, compact, duration, plural

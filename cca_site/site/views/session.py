@@ -4,8 +4,8 @@ import re
 
 from msgspec import Struct
 
-from cca_site.analysis import turns
-from cca_site.analysis.activity import changed_files
+from cca_site.analysis.actions.activity import changed_files
+from cca_site.analysis.threads import turns
 from cca_site.model import Event, totals, urls
 from cca_site.site import render
 from cca_site.site.context import File

@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-from cca_site.analysis.digest import SiteSession
+from cca_site.analysis.digests.digest import SiteSession
 from cca_site.support.text import printable
 
 

@@ -2,7 +2,8 @@
 
 from msgspec import Struct
 
-from cca_site.analysis import phrases, simulation
+from cca_site.analysis.accounting import simulation
+from cca_site.analysis.actions import phrases
 from cca_site.analysis.pricing import Cost
 from cca_site.model import Totals, urls
 from cca_site.site import data, labels, render

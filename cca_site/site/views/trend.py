@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from cca_site.analysis import shares
-from cca_site.analysis.periods import Periods
+from cca_site.analysis.lists import shares
+from cca_site.analysis.lists.periods import Periods
+from cca_site.analysis.lists.shares import SessionPart
 from cca_site.analysis.pricing import Cost
-from cca_site.analysis.shares import SessionPart
 from cca_site.site import charts
 from cca_site.support.text import plural
 

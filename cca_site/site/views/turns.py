@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 from msgspec import Struct
 
-from cca_site.analysis.turns import Turn
+from cca_site.analysis.threads.turns import Turn
 from cca_site.model import FAILED, totals
 
 if TYPE_CHECKING:

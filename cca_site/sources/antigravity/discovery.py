@@ -14,13 +14,13 @@ from zlib import crc32
 
 from cca_site.sources.base import Candidate, Search
 from cca_site.sources.spawns import families
+from cca_site.sources.sqlite import columns, database_stamp, read_only
 from cca_site.sources.uris import to_path
 from cca_site.support.cache import Cache
 from cca_site.support.errors import CcaError, describe
 from cca_site.support.files import entries, stamp
 from cca_site.support.jsonl import bounded_lines
 from cca_site.support.loose import as_list, as_text, dig, unwrap
-from cca_site.support.sqlite import columns, database_stamp, read_only
 
 log = logging.getLogger(__name__)
 

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from cca_site.model import Usage
-from cca_site.support.protobuf import ProtoMessage
-from cca_site.support.sqlite import columns, read_only
+from cca_site.sources.protobuf import ProtoMessage
+from cca_site.sources.sqlite import columns, read_only
 
 _PLAUSIBLE = 10_000_000  # tokens; more means that the field numbers below have changed
 _STEP_INDEXES, _CHAT = 2, 1  # fields of a generation

@@ -7,10 +7,10 @@ from itertools import islice
 from pathlib import Path
 
 from cca_site.sources.base import Candidate, Search
+from cca_site.sources.sqlite import columns, read_only
 from cca_site.support import files, jsonl
 from cca_site.support.errors import CcaError, describe
 from cca_site.support.loose import Json, as_dict, as_text, dig
-from cca_site.support.sqlite import columns, read_only
 
 log = logging.getLogger(__name__)
 

@@ -8,10 +8,10 @@ from cca_site.model import Edit, Event, Image, Session
 from cca_site.model.edits import replacement
 from cca_site.sources.outcomes import note_shell, question, task_list
 from cca_site.sources.patches import from_diff, from_envelope
+from cca_site.sources.sqlite import read_only
 from cca_site.sources.thread import as_fields
 from cca_site.support.errors import CcaError
 from cca_site.support.loose import Json, as_dict, as_text, dig, objects, unwrap_object
-from cca_site.support.sqlite import read_only
 
 log = logging.getLogger(__name__)
 

@@ -10,11 +10,11 @@ from typing import NamedTuple
 
 from cca_site.model import Event, Usage
 from cca_site.sources import counts
+from cca_site.sources.sqlite import read_only
 from cca_site.sources.thread import Thread
 from cca_site.support import times
 from cca_site.support.jsonl import note
 from cca_site.support.loose import Json, as_count, as_dict, as_text, dig, objects, unwrap
-from cca_site.support.sqlite import read_only
 
 _KINDS = ("inputTokens", "outputTokens", "cacheReadTokens", "cacheWriteTokens")
 _COLUMNS = ("input_tokens", "output_tokens", "cache_read_tokens", "cache_write_tokens")

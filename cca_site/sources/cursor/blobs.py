@@ -13,8 +13,8 @@ from typing import TYPE_CHECKING, Any
 import msgspec
 
 from cca_site.sources.cursor import rows
+from cca_site.sources.protobuf import ProtoMessage
 from cca_site.support.loose import as_dict, as_text, dig, objects, unwrap
-from cca_site.support.protobuf import ProtoMessage
 
 if TYPE_CHECKING:
     from sqlite3 import Connection

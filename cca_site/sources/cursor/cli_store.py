@@ -10,11 +10,11 @@ from cca_site.model import Session
 from cca_site.sources.base import Candidate
 from cca_site.sources.cursor import blobs, files, folders, transcript
 from cca_site.sources.cursor.messages import Messages, adopt
+from cca_site.sources.sqlite import read_only
 from cca_site.support import times
 from cca_site.support.errors import CcaError
 from cca_site.support.jsonl import note
 from cca_site.support.loose import as_dict, as_text, dig, unwrap
-from cca_site.support.sqlite import read_only
 
 log = logging.getLogger(__name__)
 

@@ -10,12 +10,12 @@ from cca_site.sources.cursor import authorship, bubbles, calls, rows
 from cca_site.sources.cursor.blobs import Outputs
 from cca_site.sources.cursor.bubbles import Bubble
 from cca_site.sources.cursor.messages import adopt
+from cca_site.sources.sqlite import read_only
 from cca_site.sources.thread import Thread
 from cca_site.support import times
 from cca_site.support.errors import CcaError
 from cca_site.support.jsonl import note
 from cca_site.support.loose import as_count, as_dict, as_list, as_text, dig, first_text, objects, unwrap, unwrap_object
-from cca_site.support.sqlite import read_only
 
 if TYPE_CHECKING:
     from sqlite3 import Connection

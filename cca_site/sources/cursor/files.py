@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from cca_site.sources.base import Candidate
+from cca_site.sources.sqlite import database_stamp
 from cca_site.support.files import entries, stamp
 from cca_site.support.memo import per_export
-from cca_site.support.sqlite import database_stamp
 
 COMPOSER, PANEL, STORE, TRANSCRIPT = "composer", "panel", "store", "transcript"
 SUFFIXES = (".jsonl", ".txt")  # the fuller first

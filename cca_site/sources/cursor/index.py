@@ -13,11 +13,11 @@ from msgspec import Raw, Struct
 from cca_site.sources.base import Candidate, Search
 from cca_site.sources.cursor import rows, workspaces
 from cca_site.sources.cursor.files import COMPOSER, PANEL, Origin
+from cca_site.sources.sqlite import columns, read_only
 from cca_site.support.errors import CcaError
 from cca_site.support.files import entries
 from cca_site.support.jsonl import BAD_JSON, loads
 from cca_site.support.loose import as_list, as_text, dig, objects
-from cca_site.support.sqlite import columns, read_only
 
 if TYPE_CHECKING:
     from sqlite3 import Connection

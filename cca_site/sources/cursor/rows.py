@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
+from cca_site.sources.sqlite import columns
 from cca_site.support.loose import Json, as_text, dig, objects, unwrap, unwrap_object
-from cca_site.support.sqlite import columns
 
 if TYPE_CHECKING:
     from sqlite3 import Connection

@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from cca_site.sources.cursor import rows
+from cca_site.sources.sqlite import columns, read_only
 from cca_site.sources.uris import to_path
 from cca_site.support.loose import as_dict, as_list, as_text, dig, objects, unwrap
-from cca_site.support.sqlite import columns, read_only
 
 log = logging.getLogger(__name__)
 

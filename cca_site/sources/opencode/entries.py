@@ -11,8 +11,8 @@ from itertools import dropwhile
 from typing import TYPE_CHECKING
 
 from cca_site.sources.opencode.records import REASONING_APART, USER_SHELL, Message, decode
+from cca_site.sources.sqlite import columns
 from cca_site.support.loose import Json, as_count, as_dict, as_text, dig, objects
-from cca_site.support.sqlite import columns
 
 if TYPE_CHECKING:
     from sqlite3 import Connection

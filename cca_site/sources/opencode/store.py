@@ -10,10 +10,10 @@ from cca_site.sources.base import Candidate, Search
 from cca_site.sources.opencode import entries
 from cca_site.sources.opencode.records import Message, Stored, decode
 from cca_site.sources.spawns import families
+from cca_site.sources.sqlite import columns, read_only
 from cca_site.support import files
 from cca_site.support.errors import CcaError, describe
 from cca_site.support.loose import Json, as_count, as_dict, as_text, unwrap_object
-from cca_site.support.sqlite import columns, read_only
 
 if TYPE_CHECKING:
     from sqlite3 import Connection

@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-from cca_site.analysis import breakdown
+from cca_site.analysis.accounting import breakdown
 from cca_site.analysis.pricing import Cost
 from cca_site.model import UNCOUNTED_NAME, Totals
 from cca_site.site import data, render

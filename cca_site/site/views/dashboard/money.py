@@ -5,8 +5,8 @@ from math import fsum
 from msgspec import Struct
 from msgspec.structs import replace
 
-from cca_site.analysis import breakdown
-from cca_site.analysis.breakdown import ByKind
+from cca_site.analysis.accounting import breakdown
+from cca_site.analysis.accounting.breakdown import ByKind
 from cca_site.analysis.pricing import PICO, Cost
 from cca_site.model import Bucket, totals
 from cca_site.site import charts, labels

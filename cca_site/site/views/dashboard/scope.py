@@ -1,6 +1,7 @@
 """The part of a session's analysis that one dashboard shows: its thread, and the subagents under it."""
 
-from cca_site.analysis import activity, breakdown, findings
+from cca_site.analysis.accounting import breakdown, findings
+from cca_site.analysis.actions import activity
 from cca_site.model import LOST, UNCOUNTED, Session
 from cca_site.site.view import View
 

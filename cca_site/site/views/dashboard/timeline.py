@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from cca_site.analysis.breakdown import LABELS, ByKind
+from cca_site.analysis.accounting.breakdown import LABELS, ByKind
 from cca_site.analysis.pricing import PICO, UNNAMED
 from cca_site.model import FAILED, Event, totals
 from cca_site.site import charts, labels

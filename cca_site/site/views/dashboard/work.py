@@ -2,8 +2,8 @@
 
 from msgspec import Struct
 
-from cca_site.analysis import tools
-from cca_site.analysis.activity import CallChange, ToolUse
+from cca_site.analysis.actions.activity import CallChange, ToolUse
+from cca_site.analysis.threads import tools
 from cca_site.site import charts, labels
 from cca_site.site.charts import Slice
 from cca_site.site.views.dashboard.scope import Scope

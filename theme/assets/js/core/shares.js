@@ -18,7 +18,7 @@
  * @typedef {Figures & { branch: string | null, place: number, model: string | null, day: string | null }} Share
  */
 
-/** Adds up shares as cca_site/analysis/shares.py does. Any figure of a branch, a model or a period comes from here. */
+/** Adds up shares as cca_site/analysis/lists/shares.py does. Any figure of a branch, a model or a period comes from here. */
 var CcaShares = (() => {
   const ADDED_UP = /** @type {const} */ (["cost", "sent", "active", "added", "removed", "errors"]);
 

@@ -1,5 +1,5 @@
 // A session's cost, peak context and duration without some of its tool calls.
-// cca_site/analysis/simulation.py builds the model and describes its columns.
+// cca_site/analysis/accounting/simulation.py builds the model and describes its columns.
 
 /**
  * @typedef {object} SimModel
