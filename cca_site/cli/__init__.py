@@ -1,6 +1,8 @@
 """The `cca` command. Each subcommand is a module with `configure(parser)` and `run(args)`, imported only when used."""
 
 import argparse
+import atexit
+import gc
 import io
 import os
 import sys
@@ -43,6 +45,7 @@ COMMANDS = {
     "completion": "print a completion script for bash, zsh or fish",
     "update": "reinstall cca from where this copy came from",
 }
+_COLLECT_EVERY = 20_000  # new objects; Python's own threshold is 700 or 2,000
 _LOG_HELP = "say why each session was read, skipped, restored or held back; -vv also shows errors that were passed over"
 
 
@@ -69,6 +72,7 @@ def build_parser(command: str | None = None) -> argparse.ArgumentParser:
 def main(argv: list[str] | None = None) -> int:
     """Run a command line, and return its exit status. A failure is printed as one line unless `--debug` is given."""
     argv = sys.argv[1:] if argv is None else argv
+    _tune_garbage_collector()
     if sys.platform == "win32":  # else a git.exe or claude.cmd in the repository would be started in place of PATH's
         os.environ.setdefault("NODEFAULTCURRENTDIRECTORYINEXEPATH", "1")
     for stream in (sys.stdout, sys.stderr):
@@ -98,6 +102,16 @@ def main(argv: list[str] | None = None) -> int:
         print(f"cca: {printable(describe(error))}{hint}", file=sys.stderr)
         return error.status if isinstance(error, CcaError) else 1
     return status
+
+
+def _tune_garbage_collector() -> None:
+    """Make the collector run less often, and not at all as Python exits. Forked workers inherit the threshold.
+
+    Nearly all our objects are freed by their reference counts, so a collection finds little. Those at the exit go
+    through every imported module, and take a fifth of a quick command's time.
+    """
+    gc.set_threshold(_COLLECT_EVERY)
+    atexit.register(gc.freeze)
 
 
 def export_alias() -> int:

@@ -15,7 +15,7 @@ from cca_site.archive.store import Archive, Stored
 from cca_site.model import Summary, urls
 from cca_site.site import pipeline
 from cca_site.site.context import Site
-from cca_site.site.pipeline import Converted, Converter
+from cca_site.site.pipeline import Converted
 from cca_site.support import pool
 from cca_site.support.cache import Cache
 from cca_site.support.errors import CcaError
@@ -159,6 +159,8 @@ class Catalogue:
     def _digest(self, missing: list[Stored]) -> None:
         if not missing or self._closed:
             return
+        from cca_site.site.converter import Converter
+
         digests = {path: item for path, item in (self._digests or {}).items() if path in self._files}
         size = sum(stored.size for stored in missing)
         for stored, made in zip(missing, pool.each(Converter(self.archive, self.site), missing, size), strict=True):

@@ -1,5 +1,5 @@
 """Archive to HTML. Nothing here imports MkDocs.
 
-Other packages import only: building, context, encryption, labels, pipeline, render, repository, routes, session,
-single_files, theme.
+Other packages import only: building, context, converter, encryption, labels, pipeline, render, repository, routes,
+session, single_files, theme.
 """

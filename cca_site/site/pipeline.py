@@ -6,33 +6,25 @@ A build converts every session that has changed, in worker processes. A server c
 page when it is asked for. Either way a session is parsed once, and site-wide pages never read one again.
 """
 
-import logging
-from collections.abc import Callable, Container, Iterable, Iterator
-from functools import cached_property
+from collections.abc import Container, Iterable, Iterator
 from hashlib import sha256
 from pathlib import Path
 from pkgutil import resolve_name
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import msgspec
-from msgspec import Struct, structs
+from msgspec import Struct
 
 from cca_site.analysis.digests.digest import SiteSession
 from cca_site.analysis.lists.rows import newest_first
 from cca_site.analysis.pricing import Prices
-from cca_site.archive.store import Archive, Identity, Stored, unique
+from cca_site.archive.store import Archive, Identity, unique
 from cca_site.model import LOST, Session, Summary, Usage
 from cca_site.site import render, routes, theme
 from cca_site.site.context import Contents, FamilyPage, File, Site
 from cca_site.site.repository import Repository
 from cca_site.support import catalog
-from cca_site.support.errors import describe
 from cca_site.workspace.settings import Settings
-
-if TYPE_CHECKING:
-    from cca_site.site.evidence import SavedEvidence
-
-log = logging.getLogger(__name__)
 
 
 def site_for(
@@ -72,59 +64,6 @@ class Converted(Struct, array_like=True, gc=False):
     session: SiteSession | None = None  # None if it is unreadable or forgotten
     files: dict[str, str] = {}  # the stamp of each file written, by path
     warning: str = ""
-
-
-class Converter(Struct, dict=True):
-    """Reads a session, renders and writes its pages, and keeps only what site-wide pages need. It must pickle."""
-
-    archive: Archive
-    site: Site
-    write: Callable[[list[File]], dict[str, str]] | None = None  # without it, no page is rendered
-    forgotten: Container[Identity] = ()
-
-    def __call__(self, stored: Stored) -> Converted:
-        file = str(self.archive.root / stored.path)
-        try:
-            session = load(self.archive, stored.path)
-            if (session.source, session.id) in self.forgotten:
-                return Converted()
-            listed, files = self._render(session, stored)
-        except render.OverrideError:
-            raise
-        except Exception as error:  # whatever one file holds, the others get their pages
-            log.debug("%s is left out", file, exc_info=True)
-            return Converted(warning=f"{file} is left out: {describe(error).removeprefix(f'{file}: ')}")
-        damage = ", ".join(f"{cause} ({count})" for cause, count in session.problems.items())
-        written = self.write(files) if self.write else {}
-        return Converted(stored.stamp, listed, written, f"{file} is damaged: {damage}" if damage else "")
-
-    @cached_property
-    def _evidence(self) -> "SavedEvidence | None":
-        if self.site.repository is None:
-            return None
-        from cca_site.site.evidence import SavedEvidence
-
-        return SavedEvidence(self.site.repository, self.archive)
-
-    def _render(self, session: Session, stored: Stored) -> tuple[SiteSession, list[File]]:
-        # A build with nothing to render, and a server's first page, are quicker without these.
-        from cca_site.analysis.digests.work import digest
-        from cca_site.analysis.study import SessionAnalysis
-        from cca_site.insights import records
-        from cca_site.site.search import words
-        from cca_site.site.session import render as render_session
-
-        study = SessionAnalysis(session, self.site.prices)  # shared by the pages and the digest
-        files = render_session(session, self.site, study) if self.write else []
-        summary = structs.replace(study.summary, path=stored.path)
-        facts = digest(study, summary)
-        facts.stamp = stored.stamp
-        facts.insights = msgspec.msgpack.encode(records.make(study, summary))
-        if self._evidence:
-            self._evidence.save(session, stored.stamp)
-        if self.site.search_cache:
-            facts.words = words.store(session, summary, self.site.search_cache)
-        return SiteSession(summary, facts), files
 
 
 def select(summaries: Iterable[Summary], without: Container[Identity] = ()) -> list[str]:

@@ -20,7 +20,7 @@ from cca_site.site.building.staging import StagingFolder
 from cca_site.site.building.writer import Writer
 from cca_site.site.context import Contents, FamilyPage, Site
 from cca_site.site.encryption import sealed
-from cca_site.site.pipeline import Converted, Converter
+from cca_site.site.pipeline import Converted
 from cca_site.support import dirs, pool
 from cca_site.support.cache import Cache
 from cca_site.support.errors import CcaError
@@ -137,6 +137,10 @@ class Build:
         return stored is not None and converted.stamp == stored.stamp and self._staging.holds(converted.files)
 
     def _convert(self, batch: list[Stored]) -> Iterator[tuple[str, Converted]]:
+        if not batch:
+            return iter(())
+        from cca_site.site.converter import Converter
+
         batch.sort(key=lambda stored: -stored.size)  # so that no worker ends alone on a large one
         converter = Converter(self.archive, self.site, self._staged.write, self._forgotten)
         results = pool.each(converter, batch, sum(stored.size for stored in batch))

@@ -12,7 +12,8 @@ from cca_site.archive.store import Archive, Identity, Stored
 from cca_site.site import pipeline, render
 from cca_site.site.building.writer import Writer
 from cca_site.site.context import Contents, File, Link, Site
-from cca_site.site.pipeline import Converted, Converter
+from cca_site.site.converter import Converter
+from cca_site.site.pipeline import Converted
 from cca_site.site.views import index
 from cca_site.support import pool
 from cca_site.support.errors import CcaError
