@@ -28,14 +28,10 @@ FEW_SESSIONS = 4  # with more than this, each shows only its first prompt
 FINDING_TITLE = 60  # characters of a session's title beside its finding
 
 
-class BranchSessionRow(Struct, kw_only=True):
+class BranchSessionRow(common.SessionRow, kw_only=True):
     """A session, with its figures on this branch."""
 
-    link: Link
-    user: str | None
-    agent: str
-    time: int | None
-    cost: Cost
+    time: int | None  # when it began here
     totals: Totals
     prompts: list[QuoteView]
     reply: QuoteView | None  # only the newest session shows its last
@@ -162,9 +158,8 @@ def _session(branch: BranchWork, item: BranchContribution, salt: str) -> BranchS
     is_newest = item is branch.contributions[-1]
     others = item.other_branches[:MOST_LINKS]
     return BranchSessionRow(
+        summary=summary,
         link=common.session_link(session),
-        user=summary.user,
-        agent=registry.label(summary.source),
         time=work.time,
         cost=part.cost,
         totals=part.totals,
@@ -204,5 +199,5 @@ def _commit(commit: CommitDigest, session: SiteSession, repository_url: str | No
 def _finding(finding: Remark, session: SiteSession | None, name_session: bool) -> FindingRow:
     if session is None:
         return FindingRow(finding.usd, finding.text)
-    title = common.title(session, FINDING_TITLE) if name_session else ""
+    title = common.title(session.summary, FINDING_TITLE) if name_session else ""
     return FindingRow(finding.usd, finding.text, common.address(session, finding.place), title)

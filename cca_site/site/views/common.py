@@ -8,7 +8,10 @@ from urllib.parse import urlencode
 from msgspec import Struct
 
 from cca_site.analysis.digests.digest import SiteSession
+from cca_site.analysis.pricing import Cost
+from cca_site.model import Summary
 from cca_site.site.context import Link
+from cca_site.sources import registry
 from cca_site.support import times
 from cca_site.support.text import clip
 
@@ -39,6 +42,24 @@ class PullRequestLink(NamedTuple):
     url: str | None  # absolute, and only ever https
 
 
+class SessionRow(Struct, kw_only=True):
+    """A session in a list on a page, with its share of that page's cost."""
+
+    summary: Summary
+    link: Link
+    cost: Cost
+
+    @property
+    def agent(self) -> str:
+        """The name of the agent that it ran in."""
+        return registry.label(self.summary.source)
+
+    @property
+    def byline(self) -> str:
+        """Its person, branch and day."""
+        return byline(self.summary)
+
+
 class FindingRow(NamedTuple):
     """One cause of spend."""
 
@@ -55,9 +76,15 @@ def quote(text: str, url: str) -> QuoteView:
     return QuoteView([Span(piece, styles[place % len(styles)]) for place, piece in pieces if piece], url)
 
 
-def title(session: SiteSession, length: int = TITLE_LENGTH) -> str:
+def title(summary: Summary, length: int = TITLE_LENGTH) -> str:
     """A session's title, shortened."""
-    return clip(session.summary.title or "Untitled session", length, trim=True)
+    return clip(summary.title or "Untitled session", length, trim=True)
+
+
+def byline(summary: Summary) -> str:
+    """A session's person, branch and day, as far as they are known."""
+    day = times.day(summary.started) if summary.started else None
+    return " · ".join(fact for fact in (summary.user, summary.branch, day) if fact)
 
 
 def address(session: SiteSession, place: str = ".html") -> str:
@@ -67,7 +94,7 @@ def address(session: SiteSession, place: str = ".html") -> str:
 
 def session_link(session: SiteSession) -> Link:
     """A link to a session, under its title."""
-    return Link(title(session), address(session))
+    return Link(title(session.summary), address(session))
 
 
 def index_address(**filters: str | None) -> str:

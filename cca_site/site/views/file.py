@@ -107,7 +107,7 @@ def view(file: EditedFile, blame: BlameData | None = None) -> FileView:
 
 def _edit(session: SiteSession, work: BranchDigest, change: FileDigest) -> EditRow:
     return EditRow(
-        title=common.title(session, TITLE_LENGTH),
+        title=common.title(session.summary, TITLE_LENGTH),
         url=common.address(session, change.place),
         branch=work.branch,
         user=session.summary.user,

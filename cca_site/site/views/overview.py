@@ -15,12 +15,11 @@ from cca_site.analysis.pricing import Cost
 from cca_site.model import urls
 from cca_site.site import charts, data
 from cca_site.site.charts import Slice
-from cca_site.site.context import Contents, File, Link
+from cca_site.site.context import Contents, File
 from cca_site.site.views import common, files, trend
 from cca_site.site.views import shares as share_rows
 from cca_site.site.views.common import FindingRow
 from cca_site.sources import registry
-from cca_site.support import times
 from cca_site.support.text import printable
 
 GROUPINGS = ("person", "agent", "model", "branch")
@@ -46,14 +45,6 @@ class Grouping(Struct):
     by: str  # one of GROUPINGS
     rows: list[GroupRow]  # the dearest of `count`
     count: int
-
-
-class OverviewSessionRow(Struct):
-    """One of the sessions that cost most."""
-
-    link: Link
-    byline: list[str]
-    cost: Cost
 
 
 class ToolRow(Struct):
@@ -82,7 +73,7 @@ class OverviewView(Struct, kw_only=True):
     causes: list[Slice]  # in dollars
     sent: list[Slice]  # in tokens; those read from a cache are first
     lost_cache: float  # what it cost to write caches again
-    dearest: list[OverviewSessionRow]
+    dearest: list[common.SessionRow]
     findings: list[FindingRow]
     edited: files.FilesView
     tools: list[ToolRow]
@@ -122,7 +113,10 @@ def view(contents: Contents) -> OverviewView:
         dearest=_dearest(sessions, costs),
         findings=[
             FindingRow(
-                finding.usd, finding.text, common.address(session, finding.place), common.title(session, FINDING_TITLE)
+                finding.usd,
+                finding.text,
+                common.address(session, finding.place),
+                common.title(session.summary, FINDING_TITLE),
             )
             for finding, session in spending.dearest_findings(sessions, TOP)
         ],
@@ -156,9 +150,9 @@ def _script_data(sessions: list[SiteSession], groups: dict[str, list[GroupRow]])
     """`OverviewData` in js/overview/panels.js."""
     listed = [
         {
-            "title": printable(common.title(session)),
+            "title": printable(common.title(session.summary)),
             "url": common.address(session),
-            "byline": printable(" · ".join(_byline(session))),
+            "byline": printable(common.byline(session.summary)),
             "person": printable(session.summary.user or ""),
             "agent": printable(session.summary.source),
             "project": printable(session.summary.project or ""),
@@ -184,13 +178,10 @@ def _causes(causes: dict[str, float], whole: float) -> list[Slice]:
     return charts.slices([*dearest, ("Everything else", rest)], [*range(len(dearest)), charts.GREY])
 
 
-def _dearest(sessions: list[SiteSession], costs: list[Cost]) -> list[OverviewSessionRow]:
+def _dearest(sessions: list[SiteSession], costs: list[Cost]) -> list[common.SessionRow]:
     priced = [(session, cost) for session, cost in zip(sessions, costs, strict=True) if cost.usd]
     dearest = nlargest(TOP, priced, key=lambda pair: pair[1].usd or 0)
-    return [OverviewSessionRow(common.session_link(session), _byline(session), cost) for session, cost in dearest]
-
-
-def _byline(session: SiteSession) -> list[str]:
-    summary = session.summary
-    day = times.day(summary.started) if summary.started else None
-    return [fact for fact in (summary.user, summary.branch, day) if fact]
+    return [
+        common.SessionRow(summary=session.summary, link=common.session_link(session), cost=cost)
+        for session, cost in dearest
+    ]

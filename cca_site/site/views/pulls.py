@@ -44,7 +44,7 @@ def view(contents: Contents) -> PullsView:
 
 def _row(reviewed: Reviewed) -> PullRow:
     change, outline, sessions = reviewed.change, reviewed.outline, reviewed.sessions
-    asked = (outline.asked if outline else None) or common.title(sessions[0])
+    asked = (outline.asked if outline else None) or common.title(sessions[0].summary)
     return PullRow(
         url=reviewed.url,
         name=change.name,

@@ -6,7 +6,6 @@ from zlib import crc32
 
 from msgspec import Struct, msgpack
 
-from cca_site.analysis.pricing import Cost
 from cca_site.blame import origins
 from cca_site.model import urls
 from cca_site.review import Asked, ChangeShare, Concern, Member, Review
@@ -59,16 +58,11 @@ class ConcernRow(Struct, kw_only=True):
     evidence: QuoteView | None
 
 
-class ReviewSessionRow(Struct, kw_only=True):
-    """A session of the change, and why it belongs."""
+class ReviewSessionRow(common.SessionRow, kw_only=True):
+    """A session of the change, and why it belongs. Its cost is that of the turns that went into the change."""
 
-    link: Link
-    user: str | None
-    agent: str
-    time: int | None
     why: str
     lines: int
-    cost: Cost  # of its turns that went into the change
 
 
 class ReviewCommitRow(Struct):
@@ -197,13 +191,5 @@ def _concern(concern: Concern, review: Review) -> ConcernRow:
 
 
 def _session(author: Member, share: ChangeShare) -> ReviewSessionRow:
-    summary = author.summary
-    return ReviewSessionRow(
-        link=Link(clip(summary.title or "Untitled session", _TITLE, trim=True), urls.session_url(*author.identity)),
-        user=summary.user,
-        agent=registry.label(summary.source),
-        time=summary.started,
-        why=author.why,
-        lines=share.lines,
-        cost=share.cost,
-    )
+    link = Link(common.title(author.summary, _TITLE), urls.session_url(*author.identity))
+    return ReviewSessionRow(summary=author.summary, link=link, cost=share.cost, why=author.why, lines=share.lines)
