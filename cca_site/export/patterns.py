@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from cca_site.archive.codec.schema import DATA_START
 from cca_site.archive.store import Archive, Stored
+from cca_site.export.storage.ledger import digest
 from cca_site.export.storage.state import State, StateFile
 from cca_site.redact import Redactor
 from cca_site.support.errors import CcaError
@@ -60,6 +61,12 @@ def _by_name(patterns: list[Pattern]) -> dict[str, str]:
         names = (name if number == 1 else f"{name}-{number}" for number in count(1))
         named[next(free for free in names if free not in named)] = expression
     return named
+
+
+def pulled_recipe(redactor: Redactor) -> str:
+    """What the ledger notes of a session from another machine, so that a new pattern has it redacted again."""
+    chosen = redactor.settings.patterns
+    return digest(ascii(sorted(chosen.values())).encode()).hex() if chosen else ""
 
 
 def on_default_branch(workspace: Workspace) -> list[Pattern]:

@@ -17,7 +17,6 @@ from cca_site.export.storage import resumed
 from cca_site.export.storage.ledger import ExportLedger, LedgerEntry, digest
 from cca_site.export.storage.transaction import Transaction
 from cca_site.export.task import Task, TaskResult
-from cca_site.redact import Redactor
 from cca_site.sources.base import Candidate
 from cca_site.support.jsonl import damage, unknown_kinds
 
@@ -42,7 +41,7 @@ class Planner:
         self.redactor = patterns.redactor(workspace, transaction.state, options.patterns)
         choices = f"{options.full:d}{options.sidecar:d}{workspace.settings.images:d}"
         self.recipe = f"{__version__} {self.redactor.fingerprint} {choices}"
-        self._pulled_recipe = pulled_recipe(self.redactor)
+        self._pulled_recipe = patterns.pulled_recipe(self.redactor)
         is_project_archive = transaction.state_file.backup is not None and not options.all_projects
         self._elsewhere = Elsewhere() if is_project_archive else Elsewhere.load(transaction.state_file)
         self._project_patterns = None if is_project_archive else self._elsewhere.patterns
@@ -199,12 +198,6 @@ class Planner:
 def origin(candidates: list[Candidate]) -> str:
     """A stamp of all the places that hold a session."""
     return candidates[0].stamp if len(candidates) == 1 else "|".join(sorted(item.stamp for item in candidates))
-
-
-def pulled_recipe(redactor: Redactor) -> str:
-    """The recipe of a session that came from another machine."""
-    chosen = redactor.settings.patterns
-    return digest(ascii(sorted(chosen.values())).encode()).hex() if chosen else ""
 
 
 def _note_kept_originals(found: Found, ledger: ExportLedger, forgotten: Iterable[Identity]) -> None:

@@ -8,7 +8,6 @@ from msgspec import Struct
 from cca_site.archive import paths
 from cca_site.archive.store import Identity, session_of
 from cca_site.export import patterns
-from cca_site.export.plan import pulled_recipe
 from cca_site.export.run import refresh, spread_removals
 from cca_site.export.storage.ledger import LedgerEntry, digests
 from cca_site.export.storage.transaction import Transaction
@@ -105,7 +104,7 @@ class _Receiver:
             transaction.write(identity, path, copies.at(path, merged))
             transaction.archive.remove(f"{paths.subagent_folder(path)}/{name}" for name in local.keys() - merged.keys())
             if not entry.origin:
-                transaction.ledger.entries[identity].recipe = pulled_recipe(self.redactor)
+                transaction.ledger.entries[identity].recipe = patterns.pulled_recipe(self.redactor)
             if local:
                 self.result.updated += 1
                 transaction.removed_text |= session.summary.edited or copies.has_lost_text(local, merged)
