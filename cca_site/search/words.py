@@ -6,7 +6,6 @@ and each two neighbours joined, which find the compound without the cost of keep
 
 import re
 import unicodedata
-from collections.abc import Iterator
 from functools import cache, lru_cache
 from itertools import pairwise
 
@@ -20,10 +19,9 @@ _FOREIGN = re.compile(r"[^\0-\x7f][^\0-\x7f]*")  # a single first character lets
 _HUMP = re.compile(r"[A-Z](?:(?<=[a-z0-9].)|(?<=[A-Z].)(?=[a-z]{2}))")
 _GAP = re.compile(r"[\0-,.:-^`{-\x7f]+")  # all of lower-case ASCII but letters, digits, `_`, `-` and `/`
 _TOKEN_BYTES = bytes(code if code > 127 or chr(code).isalnum() or chr(code) in "_-/" else 32 for code in range(256))
-_LINE_NUMBER_MARK = "→".encode()  # as in 12→import, which would make each line's first word a token of its own
+_LINE_NUMBER_MARK = "→"  # as in 12→import, which would make each line's first word a token of its own
 _REMEMBERED = 1 << 17  # tokens whose expansions are kept in memory
-_BATCH = 32  # texts that are split at once; a list of all of a session's tokens would be many times its size
-_PIECE = 1 << 20  # bytes, for the same reason
+_PIECE = 1 << 16  # bytes that are split at once; a list of all of a long text's tokens would be many times its size
 
 
 def is_unspaced(character: str) -> bool:
@@ -71,20 +69,14 @@ def tokens(texts: list[str], *, keep_paths: bool = True) -> set[bytes]:
     """
     table = _TOKEN_BYTES if keep_paths else _TOKEN_BYTES.replace(b"/", b" ")
     found: set[bytes] = set()
-    for start in range(0, len(texts), _BATCH):
-        batch = b" ".join(map(str.encode, texts[start : start + _BATCH]))
-        for piece in _pieces(batch):
-            found.update(piece.replace(_LINE_NUMBER_MARK, b"   ").translate(table).split())
+    for text in texts:
+        spaced = text.replace(_LINE_NUMBER_MARK, " ").encode().translate(table)
+        start = 0
+        while (end := spaced.find(b" ", start + _PIECE)) >= 0:
+            found.update(spaced[start:end].split())
+            start = end
+        found.update(spaced[start:].split())
     return found
-
-
-def _pieces(text: bytes) -> Iterator[bytes]:
-    """A text in pieces of about _PIECE bytes, cut at spaces."""
-    start = 0
-    while (end := text.find(b" ", start + _PIECE)) >= 0:
-        yield text[start:end]
-        start = end
-    yield text[start:]
 
 
 class Expansions(dict[bytes, str]):

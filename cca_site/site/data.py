@@ -1,6 +1,8 @@
 """Writes the data that a page loads on demand. Browsers refuse `fetch` on file://, so each file is a classic script."""
 
+import zlib
 from binascii import b2a_base64
+from typing import Any
 
 import deflate
 import msgspec
@@ -19,6 +21,11 @@ def data_file(path: str, value: object) -> File:
     """`value` as deflated JSON, for `CcaLoader.load(path)`. `path` ends in `.js`."""
     deflated = _deflated(value)
     return File(path, script(path, b2a_base64(deflated, newline=False)), deflated)
+
+
+def value_of(file: File) -> Any:
+    """What a data file holds."""
+    return msgspec.json.decode(zlib.decompress(file.deflated, -zlib.MAX_WBITS))
 
 
 def script(path: str, packed: bytes) -> bytes:

@@ -5,6 +5,7 @@ from playwright.sync_api import expect
 
 from cca_site.model import Edit, urls
 from cca_site.site.search import index as search_index
+from cca_site.site.search import shards
 from tests import sites
 from tests.e2e.axe import violations
 from tests.e2e.waiting import address_ends, follow
@@ -34,8 +35,9 @@ def site(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         for name in ("HOME", "XDG_CACHE_HOME"):
             patch.setenv(name, str(root))
-        for name, value in {"FEWEST": 4, "MOST": 4, "SHARD": 12}.items():
+        for name, value in {"FEWEST": 4, "MOST": 4}.items():
             patch.setattr(search_index, name, value)
+        patch.setattr(shards, "SHARD", 12)
         build(root)
     return root / "site"
 

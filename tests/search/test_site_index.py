@@ -1,4 +1,5 @@
 import re
+import shutil
 
 import pytest
 
@@ -44,6 +45,16 @@ def test_only_the_segment_of_a_changed_session_is_made_again(root, monkeypatch):
     found = words(index(root))
     assert [len(group) for group in made] == [2]
     assert "quagga" in found and "postgres" not in found
+
+
+def test_a_revised_segment_is_the_one_that_a_first_build_makes(tmp_path):
+    save(tmp_path, *(talk(f"talk-{number}", f"Feed walrus{number} some fish") for number in range(8)))
+    index(tmp_path)
+    save(tmp_path, talk("talk-3", "Feed the quagga"))
+    revised = index(tmp_path)
+    assert "quagga" in words(revised) and "walrus3" not in words(revised)
+    shutil.rmtree(dirs.cache_dir("projects"))
+    assert index(tmp_path) == revised
 
 
 def test_a_lost_cache_gives_the_same_index(root):

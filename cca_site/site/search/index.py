@@ -1,14 +1,10 @@
-"""The site's search index, in segments that a build reuses until one of their sessions changes.
+"""The site's search index, in segments that a build reuses until one of their sessions changes, and then revises.
 
-A segment's words are sorted and cut into shards, so a prefix is in one or two of them and their names are mere numbers.
 The same sessions always give the same bytes, and a word that leaves the archive leaves the index.
 """
 
 import logging
-from collections import defaultdict
 from collections.abc import Iterator
-from hashlib import sha256
-from operator import sub
 from zlib import crc32
 
 from msgspec import Struct
@@ -16,10 +12,10 @@ from msgspec import Struct
 from cca_site.analysis.digests.digest import SiteSession
 from cca_site.archive.store import Archive
 from cca_site.model import urls
-from cca_site.search.words import expansions
 from cca_site.site.context import File
-from cca_site.site.data import data_file
-from cca_site.site.search.words import FIELDS, ThreadWords, gather
+from cca_site.site.data import data_file, value_of
+from cca_site.site.search import shards, words
+from cca_site.site.search.words import ThreadWords
 from cca_site.support import pool
 from cca_site.support.cache import Cache
 from cca_site.support.errors import CcaError
@@ -29,13 +25,10 @@ log = logging.getLogger(__name__)
 
 FOLDER = "search-index"
 FEWEST, MOST = 224, 336  # sessions in a segment: more slow a rebuild, and fewer add requests to each search
-SHARD = 3000  # places in a shard
 _WORK = 100_000  # a session's words take as long as this many bytes of archive do to render
-_WORD_COST = 3  # places that a word itself counts as in a shard
 _CUT_ODDS = 64  # past FEWEST, one session in this many starts a new segment
 _RECENT_ODDS = 16  # and one in this many may start the segment of the newest
 _FEWEST_RECENT, _FEWEST_OLDER = 8, 64  # sessions in that segment, and before it
-_NAME_LENGTH = 20  # hexadecimal digits
 
 
 class IndexedSession(Struct, gc=False):
@@ -64,6 +57,7 @@ class Built(Struct):
 
     segment: Segment
     files: list[File]
+    sources: list[str]  # the name in the cache of each session's words
 
 
 def build(sessions: list[SiteSession], cache: Cache, archive: Archive | None) -> Iterator[tuple[int, Built]]:
@@ -76,18 +70,22 @@ def build(sessions: list[SiteSession], cache: Cache, archive: Archive | None) ->
     ]
     groups = split(members)
     names = list(map(_name, groups))
-    known = {number: built for number, name in enumerate(names) if (built := cache.get(name, Built))}
+    known = {
+        number: built
+        for number, group in enumerate(groups)
+        if (built := cache.get(names[number], Built)) and built.sources == [member.words for member in group]
+    }
     stale = [number for number in range(len(groups)) if number not in known]
     stale.sort(key=lambda number: -len(groups[number]))  # so that no worker ends alone on a large one
     work = [groups[number] for number in stale]
     results = pool.each(_Job(cache, archive), work, _WORK * sum(map(len, work)), aside=True)
 
     def collect() -> Iterator[tuple[int, Built]]:
-        cache.keep_only({*names, *(member.words for member in members)})
         yield from known.items()
         for built, number in zip(results, stale, strict=True):
             cache.put(names[number], built)
             yield number, built
+        cache.keep_only({*names, *(member.words for member in members)})  # last, since a revision reads old words
 
     return collect()
 
@@ -117,65 +115,60 @@ def split(members: list[IndexedSession]) -> list[list[IndexedSession]]:
 
 
 def _name(group: list[IndexedSession]) -> str:
-    return (
-        "segment-"
-        + sha256("".join([member.key + member.words for member in group]).encode()).hexdigest()[:_NAME_LENGTH]
-    )
+    """A segment's name in the cache."""
+    return f"segment-{group[0].key}"
 
 
 class _Job(Struct):
+    """Makes a segment, from its last version if the cache has that."""
+
     cache: Cache
     archive: Archive | None
 
     def __call__(self, group: list[IndexedSession]) -> Built:
         segment = Segment(f"{FOLDER}/{group[0].key}-", "", [], [], [], [], [], len(group))
+        sessions = [self._words(member) for member in group]
         threads = []
-        for owner, member in enumerate(group):
-            for thread in self._threads(member):
+        for owner, (_, own) in enumerate(sessions):
+            for thread in own:
                 threads.append(thread)
                 segment.owners.append(owner)
                 segment.suffixes.append(thread.suffix)
                 segment.sizes.append(thread.size)
                 segment.versions.append(thread.version)
+        listed, before = self._last_version(_name(group), dict(sessions))
         files, check = [], 0
-        for number, (words, counts, steps) in enumerate(_shards(_places(threads))):
-            segment.starts.append(words[0])
-            files.append(data_file(f"{segment.stem}{number}.js", [" ".join(words), counts, steps]))
+        for number, shard in enumerate(shards.cut(shards.revised(listed, before, threads))):
+            segment.starts.append(shard[0].partition(" ")[0])
+            files.append(data_file(f"{segment.stem}{number}.js", shard))
             check = crc32(files[-1].content, check)
         segment.version = f"{check:x}"
-        return Built(segment, files)
+        return Built(segment, files, [name for name, _ in sessions])
 
-    def _threads(self, member: IndexedSession) -> list[ThreadWords]:
-        known = self.cache.get(member.words, list[ThreadWords])
-        if known is not None or self.archive is None:
-            return known or []
+    def _words(self, member: IndexedSession) -> tuple[str, list[ThreadWords]]:
+        """A session's words, and their name in the cache. If the cache has lost them, the session is read again."""
+        threads = self.cache.get(member.words, list[ThreadWords])
+        if threads is not None:
+            return member.words, threads
+        threads = []
         try:
-            return gather(self.archive.load(member.path), self.archive.summary(member.path))
+            if self.archive:
+                threads = words.gather(self.archive.load(member.path), self.archive.summary(member.path))
         except CcaError as error:  # it has changed since it was rendered, so the next build will render it again
             log.debug("%s is not indexed: %s", member.path, error)
-            return []
+        return words.store(threads, self.cache), threads
 
-
-def _places(threads: list[ThreadWords]) -> dict[str, list[int]]:
-    """Where each word is, in order. Places count through the first field of every thread, then through the next."""
-    by_token: defaultdict[bytes, list[int]] = defaultdict(list)
-    for place, tokens in enumerate(thread.tokens[field] for field in range(len(FIELDS)) for thread in threads):
-        for token in tokens.split():
-            by_token[token].append(place)
-    sources: defaultdict[str, list[list[int]]] = defaultdict(list)
-    for token, places in by_token.items():
-        for word in expansions[token].split():
-            sources[word].append(places)
-    return {word: found[0] if len(found) == 1 else sorted(set().union(*found)) for word, found in sources.items()}
-
-
-def _shards(places: dict[str, list[int]]) -> Iterator[tuple[list[str], list[int], list[int]]]:
-    """Sorted words, how many places each has, and all those places, each as the step from the one before."""
-    words = sorted(places)
-    first, counts, held = 0, list[int](), list[int]()
-    for last, word in enumerate(words, 1):
-        counts.append(len(places[word]))
-        held += places[word]
-        if len(held) + _WORD_COST * len(counts) >= SHARD or last == len(words):
-            yield words[first:last], counts, list(map(sub, held, [0, *held]))
-            first, counts, held = last, [], []
+    def _last_version(
+        self, name: str, loaded: dict[str, list[ThreadWords]]
+    ) -> tuple[shards.WordList, list[ThreadWords]]:
+        """The word list that a segment last had, and its threads. Both are empty if the cache lacks any of that."""
+        built = self.cache.get(name, Built)
+        if built is None:
+            return {}, []
+        threads = []
+        for source in built.sources:
+            own = loaded[source] if source in loaded else self.cache.get(source, list[ThreadWords])
+            if own is None:
+                return {}, []
+            threads += own
+        return shards.joined(map(value_of, built.files)), threads

@@ -44,9 +44,9 @@ def gather(session: Session, summary: Summary) -> list[ThreadWords]:
     return threads
 
 
-def store(session: Session, summary: Summary, cache: Cache) -> str:
+def store(threads: list[ThreadWords], cache: Cache) -> str:
     """Put a session's words in the cache, and return their name there, which is a hash of them."""
-    packed = msgspec.msgpack.encode(gather(session, summary))
+    packed = msgspec.msgpack.encode(threads)
     name = sha256(packed).hexdigest()[:20]
     cache.put(name, msgspec.Raw(packed))
     return name

@@ -34,6 +34,18 @@
 var CcaRanking = (() => {
   const [K1, B] = [1.2, 0.5];
   const LONGEST = 3; // times the usual size; a thread that is longer still loses no more for it
+  const [ZERO, LEAP, LEAP_SIZE] = ["#".charCodeAt(0), "!", 2000]; // how cca_site/site/search/shards.py writes a step
+
+  /** The places that some steps lead to. @param {string} steps */
+  function placesOf(steps) {
+    const places = [];
+    let place = 0;
+    for (const step of steps) {
+      if (step === LEAP) place += LEAP_SIZE;
+      else places.push((place += step.charCodeAt(0) - ZERO));
+    }
+    return places;
+  }
 
   /** The shards of a segment that may hold a word, or words that start with it. @param {string[]} starts @param {string} word @param {boolean} open */
   function shardsOf(starts, word, open) {
@@ -41,7 +53,7 @@ var CcaRanking = (() => {
     return [...starts.keys()].filter((number) => number === first || (open && number > first && starts[number].startsWith(word)));
   }
 
-  /** @param {SearchCatalog} catalog @param {(address: string) => Promise<[string, number[], number[]]>} load */
+  /** @param {SearchCatalog} catalog @param {(address: string) => Promise<[string, string]>} load */
   function open({ fields, sessions: columns, segments }, load) {
     /** @type {SearchSession[]} */
     const sessions = columns.key.map((key, place) => {
@@ -68,16 +80,12 @@ var CcaRanking = (() => {
     async function lookUp(option) {
       const word = option.replace("*", "");
       const masks = new Uint16Array(threads.length);
-      const reads = segments.flatMap(({ stem, version, starts, owners }, segment) =>
+      const reads = segments.flatMap(({ stem, version, starts }, segment) =>
         shardsOf(starts, word, word !== option).map(async (number) => {
-          const [words, counts, steps] = await load(`${stem}${number}.js?${version}`);
-          let [next, place] = [0, 0];
-          words.split(" ").forEach((found, index) => {
-            const wanted = found === word || (word !== option && found.startsWith(word));
-            for (const end = next + counts[index]; next < end; next++) {
-              place += steps[next];
-              if (wanted) masks[offsets[segment] + (place % owners.length)] |= 1 << Math.floor(place / owners.length);
-            }
+          const [words, steps] = (await load(`${stem}${number}.js?${version}`)).map((list) => list.split(" "));
+          words.forEach((found, index) => {
+            if (found !== word && (word === option || !found.startsWith(word))) return;
+            for (const place of placesOf(steps[index])) masks[offsets[segment] + Math.floor(place / fields.length)] |= 1 << place % fields.length;
           });
         }),
       );
