@@ -66,5 +66,5 @@ class Converter(Struct, dict=True):
         if self._evidence:
             self._evidence.save(session, stored.stamp)
         if self.site.search_cache:
-            facts.words = words.store(session, summary, self.site.search_cache)
+            facts.words = words.store(words.gather(session, summary), self.site.search_cache)
         return SiteSession(summary, facts), files
