@@ -105,7 +105,7 @@ class Parts:
     def _build(self, path):
         session = self._timed("Build: reading the archive", self.archive.load, path)
         family = Family(session, self.site, TABS)
-        self._timed(ANALYSIS, lambda: (family.study.ledger, family.study.findings, family.study.activity))
+        self._timed(ANALYSIS, lambda: (family.study.ledger, family.study.findings, family.study.test_runs))
         for view in family.views:
             for tab in TABS:  # the viewer is first, and pays for what all share
                 if tab.unavailable(view) is None:

@@ -5,10 +5,14 @@ from functools import cached_property
 from cca_site.analysis.accounting import findings, ledger
 from cca_site.analysis.accounting.findings import Finding
 from cca_site.analysis.accounting.ledger import CostLedger
-from cca_site.analysis.actions import activity, boards
-from cca_site.analysis.actions.activity import Activity, FileChanges
+from cca_site.analysis.actions import activity, boards, verdicts
+from cca_site.analysis.actions.activity import FileChanges, ToolUse
+from cca_site.analysis.actions.verdicts import TestRun
 from cca_site.analysis.pricing import Prices
+from cca_site.analysis.threads.trace import Trace
 from cca_site.model import Session, Summary, totals
+from cca_site.model.facts.checkouts import Checkout
+from cca_site.model.facts.commits import Commit, made_by
 
 
 class SessionAnalysis:
@@ -33,14 +37,38 @@ class SessionAnalysis:
         return findings.find(self.ledger)
 
     @cached_property
-    def files(self) -> list[FileChanges]:
-        """The files of `activity`, without the far slower reading of its test runs."""
-        return activity.changed_files(self.session, self.ledger.traces)
+    def traces(self) -> list[Trace]:
+        """Each thread's calls, with their results."""
+        return self.ledger.traces
 
     @cached_property
-    def activity(self) -> Activity:
-        """Its files, tools, commits and test runs."""
-        return activity.gather(self.session, self.ledger.traces, self.files)
+    def checkout(self) -> Checkout:
+        """Turns the paths that it recorded into paths in its repository."""
+        return Checkout(self.session)
+
+    @cached_property
+    def files(self) -> list[FileChanges]:
+        """The repository's files that it changed, the most changed first."""
+        return self.files_changed_in(self.traces)
+
+    def files_changed_in(self, traces: list[Trace]) -> list[FileChanges]:
+        """Like `files`, for some of its threads or calls."""
+        return activity.changed_files(self.session, traces, self.checkout)
+
+    @cached_property
+    def tools(self) -> list[ToolUse]:
+        """The tools that it called, the most used first."""
+        return activity.used_tools(self.traces)
+
+    @cached_property
+    def commits(self) -> list[Commit]:
+        """Its commits in this repository, in order of time."""
+        return made_by(self.session)
+
+    @cached_property
+    def test_runs(self) -> list[TestRun]:
+        """Every time that it ran tests, in order of time."""
+        return verdicts.all_test_runs(self.session, self.traces, self.checkout)
 
     @cached_property
     def tasks(self) -> list[boards.Item]:

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from msgspec.structs import replace
 
 from cca_site.analysis.accounting.ledger import Account
+from cca_site.analysis.actions.activity import FileChanges
 from cca_site.analysis.pricing import Cost
 from cca_site.analysis.study import SessionAnalysis
 from cca_site.analysis.threads import agents
@@ -128,6 +129,13 @@ class View:
     @cached_property
     def cost(self) -> Cost:
         return self.site.prices.cost(self.summary.usage, self.family.rates)
+
+    @cached_property
+    def files(self) -> list[FileChanges]:
+        """The files that it and the subagents under it changed, the most changed first."""
+        if self.agent_id is None:
+            return self.family.study.files
+        return self.family.study.files_changed_in([account.trace for account in self.accounts()])
 
     @property
     def title(self) -> str:

@@ -58,13 +58,11 @@ class Activity(Struct, gc=False):
         return self.tests[-1] if self.tests else None
 
 
-def gather(session: Session, traces: list[Trace] | None = None, files: list[FileChanges] | None = None) -> Activity:
-    """The session's activity. Pass `ledger.traces` and `changed_files`, if they are at hand, to save that work."""
-    traces = traces or trace_threads(session)
-    agents = {trace.agent for trace in traces}
-    made = [commit for commit in commits.made_by(session) if commit.agent in agents]
-    files = changed_files(session, traces) if files is None else files
-    return Activity(files, _tools(traces), made, all_test_runs(session, traces))
+def gather(session: Session, traces: list[Trace] | None = None) -> Activity:
+    """The session's activity. Pass its `traces` if they are at hand."""
+    traces, checkout = traces or trace_threads(session), Checkout(session)
+    files, tests = changed_files(session, traces, checkout), all_test_runs(session, traces, checkout)
+    return Activity(files, used_tools(traces), commits.made_by(session), tests)
 
 
 @lru_cache(maxsize=4096)
@@ -87,9 +85,11 @@ def acted_on(source: str, call: Event, cwd: str | None) -> str:
     return relative(target, cwd) if is_path else target
 
 
-def changed_files(session: Session, traces: list[Trace] | None = None) -> list[FileChanges]:
+def changed_files(
+    session: Session, traces: list[Trace] | None = None, checkout: Checkout | None = None
+) -> list[FileChanges]:
     """The repository's files that the session changed, the most changed first. `traces` narrows the calls."""
-    checkout = Checkout(session)
+    checkout = checkout or Checkout(session)
     files: dict[str, FileChanges] = {}
     for trace in traces or trace_threads(session):
         for call in trace.calls:
@@ -97,7 +97,7 @@ def changed_files(session: Session, traces: list[Trace] | None = None) -> list[F
             if not event.edits or event.added is None or event.abandoned:
                 continue
             for path, change in _by_file(event, trace, checkout).items():
-                file = files.setdefault(path, FileChanges(path))
+                file = files.get(path) or files.setdefault(path, FileChanges(path))
                 file.added += change.added
                 file.removed += change.removed
                 file.changes.append(change)
@@ -119,7 +119,8 @@ def _by_file(call: Event, trace: Trace, checkout: Checkout) -> dict[str, CallCha
     return changes
 
 
-def _tools(traces: list[Trace]) -> list[ToolUse]:
+def used_tools(traces: list[Trace]) -> list[ToolUse]:
+    """Each tool that the traces called, the most used first."""
     used: dict[str | None, ToolUse] = {}
     for trace in traces:
         for call in trace.calls:
@@ -129,7 +130,7 @@ def _tools(traces: list[Trace]) -> list[ToolUse]:
             use = used.get(event.tool) or used.setdefault(event.tool, ToolUse(event.tool or "unknown", call.kind))
             use.calls += 1
             if result is not None:
-                if not result.abandoned:
+                if result.status and not result.abandoned:
                     use.failures += call.failed
                     use.rejections += result.status == "rejected"
                 if event.time and result.time and result.time >= event.time:

@@ -3,6 +3,7 @@
 import re
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from cca_site.analysis.actions import runners
 from cca_site.analysis.threads.trace import Call, Trace, trace_threads
@@ -16,11 +17,6 @@ _LONGEST_LINE = 300  # characters of each line that are looked at
 _JOB_WITHIN, _CODE_WITHIN = 300, 500  # characters; a client states these before the command's own output
 _NOT_FOUND = 127  # the shell's exit code for a program that is not there
 _CANNOT_FAIL = frozenset({"cd", "source", ".", "echo", "set", "true", "sleep", "mkdir", "rm", "unset"})
-_NEVER_STARTED = re.compile(r"\A<tool_use_error>|\A[^\n]*\bPreToolUse:|\bcd:[^\n]*[Nn]o such file or directory")
-_NO_RUNNER = re.compile(
-    r"command not found|No module named '?(?:pytest|nose2|tox)\b|[Mm]issing script"
-    r"|No rule to make|unrecognized subcommand"
-)
 _BACKGROUND = re.compile(r"running (?:in background with ID:|with session ID) (\w+)")
 _TALLY = re.compile(r"\d+ (?:passed|failures|fail)\b")  # the closing line, which would name failures too
 _ASSERTION = re.compile(r"^E {2,}|^(?:\w*Error|panic):|^\S+_test\.go:\d+:|^\S+:\d+:\d+: |^[●✕×✗] ")
@@ -44,27 +40,39 @@ class _Ending(Struct):
     succeeded: bool | None  # the whole command; None if that was not recorded
 
 
-def all_test_runs(session: Session, traces: list[Trace] | None = None) -> list[TestRun]:
-    """Every time that tests ran, in order of time. `traces` saves a pass over the events, or narrows the calls."""
-    checkout = Checkout(session)
-    runs: list[TestRun] = []
+def all_test_runs(
+    session: Session, traces: list[Trace] | None = None, checkout: Checkout | None = None
+) -> list[TestRun]:
+    """Every time that tests ran, in order of time. Pass the session's `traces` and `checkout` if they are at hand."""
+    traces, checkout = traces or trace_threads(session), checkout or Checkout(session)
+    runs = [
+        run
+        for trace in traces
+        for index, call in enumerate(trace.calls)
+        if call.kind == "shell" and not call.event.abandoned and (run := _test_run(trace, index, checkout))
+    ]
+    return among(runs, traces, checkout)
+
+
+def among(runs: list[TestRun], traces: list[Trace], checkout: Checkout) -> list[TestRun]:
+    """Those of `runs` that the traces' calls made, in order of time. Only these calls' edits make one stale."""
+    if not runs:
+        return []
+    by_call = {(run.agent, run.key): run for run in runs}
+    found: list[TestRun] = []
     last_change: dict[str | None, int] = {}  # its time, by subagent
-    for trace in traces or trace_threads(session):
-        fresh: list[TestRun] = []
-        for index, call in enumerate(trace.calls):
-            if call.event.abandoned:
-                continue
-            if call.kind == "shell" and (run := _test_run(trace, index, checkout)):
-                runs.append(run)
-                fresh.append(run)
-            elif _changes_code(call.event, checkout, trace.thread.cwd):
+    for trace in reversed(traces):
+        for call in reversed(trace.calls):
+            is_stale = trace.agent in last_change
+            if run := by_call.get((trace.agent, call.event.key)):
+                found.append(replace(run, stale=is_stale))
+            elif not is_stale and _changes_code(call.event, checkout, trace.thread.cwd):
                 last_change[trace.agent] = call.event.time or 0
-                while fresh:
-                    fresh.pop().stale = True
-    for run in runs:
+    found.reverse()
+    for run in found:
         others = (time for agent, time in last_change.items() if agent != run.agent)
         run.stale = run.stale or (run.time is not None and max(others, default=0) > run.time)
-    return sorted(runs, key=lambda run: run.time or 0)
+    return sorted(found, key=lambda run: run.time or 0)
 
 
 def failures(run: TestRun, traces: list[Trace]) -> list[str]:
@@ -78,7 +86,8 @@ def failures(run: TestRun, traces: list[Trace]) -> list[str]:
 
 
 def _changes_code(call: Event, checkout: Checkout, cwd: str | None) -> bool:
-    return call.added is not None and any(checkout.path(edit.path, cwd) for edit in call.edits or ())
+    is_made = call.added is not None and not call.abandoned
+    return is_made and any(checkout.path(edit.path, cwd) for edit in call.edits or ())
 
 
 def _test_run(trace: Trace, index: int, checkout: Checkout) -> TestRun | None:
@@ -119,7 +128,7 @@ def _ending(trace: Trace, index: int, result: Event) -> _Ending:
     elif "errors" in trace.thread.unrecorded or (trace.calls[index].event.fields or {}).get("run_in_background"):
         succeeded = None
     lines = strip_ansi(output[-_READ:]).splitlines()
-    return _Ending("\n".join(line[:_LONGEST_LINE] for line in lines), succeeded)
+    return _Ending("\n".join([line[:_LONGEST_LINE] for line in lines]), succeeded)
 
 
 def _polls(later: list[Call], job: str) -> list[Event]:
@@ -136,7 +145,8 @@ def _started(before: list[shell.Step], result: Event, ending: _Ending) -> bool:
     is_in_doubt = (
         (is_guarded and ending.succeeded is False)
         or (result.fields or {}).get("exit_code") == _NOT_FOUND
-        or any(signs.search(output) for signs in (_NEVER_STARTED, _NO_RUNNER, runners.CHECK_FAILED))
+        or runners.NEVER_STARTED.search(output)
+        or runners.CHECK_FAILED.search(output)
     )
     return not is_in_doubt or any(signs.search(output) for signs in (runners.STARTED, runners.PASSED, runners.FAILED))
 

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from cca_site.analysis.accounting import ledger
 from cca_site.analysis.accounting.findings import ROUTINE, Finding, find
-from cca_site.analysis.actions import activity
+from cca_site.analysis.actions import verdicts
 from cca_site.analysis.actions.activity import Activity, FileChanges
 from cca_site.analysis.digests.digest import BranchDigest, CommitDigest, Digest, FileDigest, Remark, TestRunDigest
 from cca_site.analysis.lists import shares
@@ -30,7 +30,7 @@ MOST_AUDITED = 12  # branches of one session that get findings, since each takes
 def digest(study: SessionAnalysis, summary: Summary) -> Digest:
     """Make a session's digest. A build does so right after the session's own pages, while it is in memory."""
     session = study.session
-    used = study.activity.tools if summary.totals.errors is not None else []
+    used = study.tools if summary.totals.errors is not None else []
     return Digest(
         stem=thread_stem(session.source, session.id),
         asked=opening(
@@ -56,7 +56,8 @@ def _works(study: SessionAnalysis, summary: Summary) -> list[BranchDigest]:
     if len(names) > 1:
         split = _BranchSplitter(study, summary)
         return [split.work(name, summary) for name in names]
-    work = _work(session, names[0], session.events, study.activity, study.findings)
+    done = Activity(study.files, study.tools, study.commits, study.test_runs)
+    work = _work(session, names[0], session.events, done, study.findings)
     work.prs = [pr.url or f"#{pr.number}" for pr in summary.prs]
     return [work]
 
@@ -90,19 +91,23 @@ class _BranchSplitter:
                 if event.kind in ("prompt", "command") and _asking([event]):
                     prompt, command = (event, None) if event.kind == "prompt" else (prompt, event)
         self.calls: dict[tuple[str | None, str | None], list[Call]] = {}  # by subagent and branch
-        for trace in study.ledger.traces:
+        for trace in study.traces:
             for call in trace.calls:
                 self.calls.setdefault((trace.agent, self.where[trace.agent, call.event.key]), []).append(call)
         requests = (usage for thread in self.session.threads for usage in thread.requests)
         busiest = Counter(counted_under(summary, usage) for usage in requests).most_common(MOST_AUDITED)
         self.audited = {name for name, _ in busiest}
-        self.edits = [replace(t, calls=[call for call in t.calls if call.event.edits]) for t in study.ledger.traces]
+        self.edits = [replace(t, calls=[call for call in t.calls if call.event.edits]) for t in study.traces]
 
     def work(self, name: str | None, summary: Summary) -> BranchDigest:
         study, events = self.study, self.events.get(name, [])
-        traces = [replace(trace, calls=self.calls.get((trace.agent, name), [])) for trace in study.ledger.traces]
-        done = activity.gather(self.session, traces)
-        done.commits = [item for item in study.activity.commits if self.branch(item.agent, item.key) == name]
+        traces = [replace(trace, calls=self.calls.get((trace.agent, name), [])) for trace in study.traces]
+        done = Activity(
+            files=study.files_changed_in(traces),
+            tools=[],  # a digest has them only for the whole session
+            commits=[item for item in study.commits if self.branch(item.agent, item.key) == name],
+            tests=verdicts.among(study.test_runs, traces, study.checkout),
+        )
         work = _work(self.session, name, events, done, self.findings(name, summary))
         work.time = self.began.get(name) or work.time
         work.prs = [pr.url or f"#{pr.number}" for pr in summary.prs if self.opened.get(pr.url, self.last) == name]
@@ -126,12 +131,12 @@ class _BranchSplitter:
 
     def uncommitted(self, time: int) -> list[FileDigest]:
         """What was changed between the last commit and that time."""
-        since = max((item.time for item in self.study.activity.commits if item.time and item.time < time), default=0)
+        since = max((item.time for item in self.study.commits if item.time and item.time < time), default=0)
         traces = [
             replace(trace, calls=[call for call in trace.calls if since < (call.event.time or 0) < time])
             for trace in self.edits
         ]
-        return _changes(activity.changed_files(self.session, traces))
+        return _changes(self.study.files_changed_in(traces))
 
 
 def _work(

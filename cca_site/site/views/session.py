@@ -4,7 +4,6 @@ import re
 
 from msgspec import Struct
 
-from cca_site.analysis.actions.activity import changed_files
 from cca_site.analysis.threads import turns
 from cca_site.model import Event, totals, urls
 from cca_site.site import render
@@ -90,12 +89,8 @@ def discussion(view: View) -> Discussion:
 
 
 def _changed(view: View) -> list[ChangedFile]:
-    if view.agent_id is None:
-        found = view.family.study.files
-    else:
-        found = changed_files(view.session, [account.trace for account in view.accounts()])
     changed = []
-    for file in found:
+    for file in view.files:
         thread, key = view.family.view(file.changes[0].agent), file.changes[0].call.key
         url = f"#{urls.anchor(key)}" if thread is view else thread.href(key=key)
         path = line(file.path[-WIDTH:])

@@ -99,7 +99,7 @@ def view(scope: Scope) -> DashboardView:
 
 def _sources(scope: Scope) -> list[View]:
     """The threads whose data the page's script loads: its own, and then those that changed a file."""
-    editors = (change.agent for file in scope.activity.files for change in file.changes)
+    editors = (change.agent for file in scope.view.files for change in file.changes)
     return [scope.view.family.view(agent) for agent in dict.fromkeys([scope.view.agent_id, *editors])]
 
 

@@ -7,17 +7,17 @@ from cca_site.site.view import View
 
 
 class Scope:
-    """The accounts, findings and activity of one dashboard's threads."""
+    """The accounts, findings and tools of one dashboard's threads."""
 
     def __init__(self, view: View) -> None:
         study = view.family.study
         self.view = view
         self.accounts = view.accounts()  # its own thread's is first
         if view.agent_id is None:
-            self.findings, self.activity = study.findings, study.activity
+            self.findings, self.tools = study.findings, study.tools
         else:
             self.findings = findings.find(study.ledger, view.agent_id)
-            self.activity = activity.gather(view.session, [account.trace for account in self.accounts])
+            self.tools = activity.used_tools([account.trace for account in self.accounts])
         self.by_request = any(account.steps for account in self.accounts)  # usage is known for each model call
         self.costs = [breakdown.costs(account) for account in self.accounts]
         self.requests = list(view.thread.requests)  # without the last ones if they only stand for missing records

@@ -50,7 +50,7 @@ def files(scope: Scope, threads: list[str | None]) -> list[DashboardFileRow]:
         DashboardFileRow(
             file.path, file.added, file.removed, [_diff(change, places[change.agent]) for change in file.changes]
         )
-        for file in scope.activity.files
+        for file in scope.view.files
     ]
 
 
@@ -62,7 +62,7 @@ def _diff(change: CallChange, thread: int) -> Diff:
 
 def used_tools(scope: Scope) -> ToolsPanel:
     """How often each tool was called."""
-    uses = scope.activity.tools
+    uses = scope.tools
     return ToolsPanel(charts.slices([(tools.label(use.name), use.calls) for use in uses]), uses)
 
 
