@@ -13,7 +13,7 @@ from jinja2.bccache import Bucket, BytecodeCache
 from jinja2.ext import Extension
 from markupsafe import Markup
 
-from cca_site.site import embedding, routes, theme
+from cca_site.site import compiler, embedding, routes, theme
 from cca_site.site.context import File, Site
 from cca_site.support import text, times
 from cca_site.support.cache import Cache
@@ -57,14 +57,15 @@ def to_section(path: str) -> str:
 def environment(look: theme.Theme) -> Environment:
     """A template is looked for in the user's `custom_dir`, then in the theme. `default:NAME` is always the theme's."""
     ours = PrefixLoader({"default": FileSystemLoader(theme.folder())}, delimiter=":")
-    env = Environment(
+    env = compiler.ThemeEnvironment(
         loader=ChoiceLoader([ours, _Loader(look.folders, encoding="utf-8-sig")]),
         extensions=[_Unindent],
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,
         auto_reload=False,
-        finalize=_printable,
+        cache_size=-1,
+        finalize=compiler.without_controls,
         bytecode_cache=CompiledTemplates("cca"),
     )
     env.globals.update(navigation=routes.NAVIGATION)
@@ -111,7 +112,7 @@ class CompiledTemplates(BytecodeCache):
     """Caches compiled templates between processes. Jinja itself notices one whose source has changed."""
 
     def __init__(self, name: str) -> None:
-        settings = stamp(Path(__file__).stat())  # the environment's are in this file
+        settings = [stamp(Path(file).stat()) for file in (__file__, compiler.__file__)]  # all that shapes their code
         self._cache = Cache.shared(f"templates/{name}", stamp=f"{jinja2.__version__} {settings}")
 
     def load_bytecode(self, bucket: Bucket) -> None:
@@ -126,11 +127,6 @@ class _Unindent(Extension):
 
     def preprocess(self, source: str, name: str | None, filename: str | None = None) -> str:
         return re.sub(r"(?m)^ +", "", source)
-
-
-def _printable(value: object) -> object:
-    """Replace control characters in plain text. Markup is left as it is."""
-    return text.printable(value) if type(value) is str and not value.isprintable() else value
 
 
 def _json(value: object) -> str:
