@@ -64,7 +64,8 @@ def environment(look: theme.Theme) -> Environment:
         undefined=StrictUndefined,
         trim_blocks=True,
         auto_reload=False,
-        cache_size=-1,
+        cache_size=-1,  # a plain dict, which needs no lock
+        optimized=False,  # folding constants takes a tenth of compiling, and the theme has none to speak of
         finalize=compiler.without_controls,
         bytecode_cache=CompiledTemplates("cca"),
     )
