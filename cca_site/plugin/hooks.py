@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
-import jinja2
 from mkdocs.config.base import LegacyConfig, ValidationError
 from mkdocs.config.defaults import MkDocsConfig
 from mkdocs.exceptions import PluginError
@@ -24,7 +23,6 @@ from cca_site.site.building import site_folder
 from cca_site.site.building.builder import Build, check_apart
 from cca_site.site.encryption import passphrase
 from cca_site.site.repository import Repository
-from cca_site.support.cache import Cache
 from cca_site.support.errors import CcaError, describe
 from cca_site.support.project import Project
 from cca_site.support.text import plural, printable
@@ -177,16 +175,6 @@ class CcaPlugin(BasePlugin[LegacyConfig]):  # type: ignore[no-untyped-call]
         if index and index.page and "navigation.instant" in (config.theme.get("features") or ()):
             index.page.canonical_url = index.page.abs_url = None
         return nav
-
-    def on_env(self, env: jinja2.Environment, /, *, config: MkDocsConfig, files: Files) -> jinja2.Environment:
-        """Keep Material's compiled templates between builds."""
-        if config.theme.name == "cca":  # compiling Material's templates is most of a small build
-            try:
-                folder = Cache.shared(f"material-{jinja2.__version__}").directory()
-                env.bytecode_cache = jinja2.FileSystemBytecodeCache(str(folder))
-            except OSError as error:
-                log.debug("cca: templates are not cached: %s", error)
-        return env
 
     @event_priority(-100)  # last, so that no plugin which rewrites the site's files meets a transcript
     def on_post_build(self, *, config: MkDocsConfig) -> None:

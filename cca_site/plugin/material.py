@@ -3,7 +3,7 @@
 import json
 import os
 from collections.abc import Callable, Mapping
-from functools import cache
+from functools import cache, partial
 from html import escape
 from pathlib import Path
 from typing import Any
@@ -11,6 +11,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from cca_site.model import urls
+from cca_site.plugin import theme_environment
 from cca_site.site import theme
 from cca_site.site.theme import Palette, Script, Theme
 
@@ -53,6 +54,7 @@ def adapt(config: Any, section: str) -> None:
     if len(_palettes(config)) > 1:
         config.extra_javascript.append(f"{assets}/js/bundles/material.js")
     if config.theme.name == "cca":
+        config.theme.get_env = partial(theme_environment.quick, config.theme.get_env)  # `on_env` would be too late
         config.extra_css.insert(0, f"{assets}/css/material.css")
         if not (config.theme.get("icon") or {}).get("logo"):
             config.theme.setdefault("logo", f"{assets}/icon.svg")

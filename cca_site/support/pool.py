@@ -15,6 +15,7 @@ R = TypeVar("R")
 _MOST_PROCESSES = 16
 _LEAST_BYTES = {"fork": 4 << 20, "spawn": 48 << 20}  # of a job that is worth starting processes for, by start method
 _LARGEST_BATCH = 16  # items
+_FORCED = "CCA_START_METHOD"  # a variable for tests: processes are then used however small the job
 _job: Callable[[Any], Any]  # in a worker, what it runs
 
 
@@ -37,9 +38,7 @@ def each(
     `aside` says that the caller has work of its own, which makes even one item worth a process. With `only_forked`
     the job need not pickle, and runs in this process where workers cannot inherit it.
     """
-    # Forking is ten times quicker, but is safe only on Linux and with no other thread.
-    forced = os.environ.get("CCA_START_METHOD")  # for tests: processes are used however small the job
-    method = forced or ("fork" if sys.platform == "linux" and threading.active_count() == 1 else "spawn")
+    forced, method = os.environ.get(_FORCED), _start_method()
     workers = min(cores(), len(items))
     tasks = len(items) + 1 if aside else len(items)
     is_worth_it = min(cores(), tasks) > 1 and (forced or size >= _LEAST_BYTES[method])
@@ -65,6 +64,22 @@ def each(
     return collect()
 
 
+def in_background(job: Callable[[], object]) -> None:
+    """Have a spare core run a job that only fills a cache. Nobody waits for it, and it ends with this process.
+
+    It is not run where there is one core, or where a process is slow to start.
+    """
+    if cores() > 1 and _start_method() == "fork":
+        from multiprocessing import get_context
+
+        get_context("fork").Process(target=_run_alone, args=(job,), daemon=True).start()
+
+
+def _start_method() -> str:
+    """Forking is ten times quicker, but is safe only on Linux and with no other thread."""
+    return os.environ.get(_FORCED) or ("fork" if sys.platform == "linux" and threading.active_count() == 1 else "spawn")
+
+
 def _batches(items: Sequence[T], workers: int) -> Iterator[Sequence[T]]:
     """Cut items into batches, which save messages between processes.
 
@@ -80,6 +95,15 @@ def _batches(items: Sequence[T], workers: int) -> Iterator[Sequence[T]]:
 def _start(job: Callable[[Any], Any]) -> None:
     global _job
     _job = job
+    _follow_parent()
+
+
+def _run_alone(job: Callable[[], object]) -> None:
+    _follow_parent()
+    job()
+
+
+def _follow_parent() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent alone answers Ctrl-C
     threading.Thread(target=_end_with_parent, daemon=True).start()
 

@@ -43,6 +43,15 @@ def test_only_what_changed_is_rendered(root):
     assert_same_as_a_first_build(root)
 
 
+def test_a_shard_of_the_search_index_is_written_again_only_if_it_differs(root):
+    first, *others = sorted((root / "site").rglob("search-index/*.js"))
+    before = [file.stat().st_mtime_ns for file in others]
+    first.write_bytes(b"altered")
+    build(root)
+    assert others and [file.stat().st_mtime_ns for file in others] == before
+    assert_same_as_a_first_build(root)
+
+
 def test_new_prices_render_everything(root):
     assert build(root, models={"flat": {"cost": {"input": 70, "output": 0}}}).rendered == 3
     assert "$7.00" in page_of(root, "one").read_text("utf-8")

@@ -15,10 +15,10 @@ from cca_site.analysis.digests.digest import SiteSession
 from cca_site.analysis.lists.ages import older_than
 from cca_site.archive.store import Archive, Identity, Stored
 from cca_site.site import pipeline, routes
-from cca_site.site.building.cache import BuildCache, Families
+from cca_site.site.building.cache import BuildCache, Pages
 from cca_site.site.building.staging import StagingFolder
 from cca_site.site.building.writer import Writer
-from cca_site.site.context import Contents, FamilyPage, Site
+from cca_site.site.context import Contents, FamilyPage, File, Site
 from cca_site.site.encryption import sealed
 from cca_site.site.pipeline import Converted
 from cca_site.support import dirs, pool
@@ -108,12 +108,17 @@ class Build:
             left_out=len(self._too_old),
             months=self._months,
         )
-        families = self._stage_families()
+        before = self.cache.pages()
+        pages = self._stage_families(before)
         pipeline.start(self.contents)  # only now: while one pool runs, no other can be forked
+        site_wide = list(pipeline.render_site_wide(self.contents))
+        pages |= self._stage_changed([file for file in site_wide if self._staging.keeps(file.path)], before)
         wanted = {file for converted in self._converted.values() for file in converted.files}
-        self._staging.publish(wanted.union(families))
+        self._staging.publish(wanted.union(pages))
         self.cache.put_sessions(self._converted)
-        self.writer.write(pipeline.render_site_wide(self.contents))
+        if pages != before:
+            self.cache.put_pages(pages)
+        self.writer.write(file for file in site_wide if file.path not in pages)
         warnings = sorted(converted.warning for converted in self._converted.values() if converted.warning)
         return BuildReport(len(shown), len(shown.keys() & fresh.keys()), warnings)
 
@@ -167,16 +172,16 @@ class Build:
         self._converted.update(converted)
         return converted
 
-    def _stage_families(self) -> Families:
+    def _stage_families(self, before: Pages) -> Pages:
         """Write the pages of families that are missing or out of date. They are too many to render in every build."""
-        before, now = self.cache.families(), Families()
+        now = Pages()
         versions: dict[str | None, str] = {path: f"{path}:{made.stamp}" for path, made in self._converted.items()}
         stale: dict[str, tuple[str, FamilyPage]] = {}
         for url, template, member in pipeline.family_pages(self.contents):
             inputs = "\0".join([member.more, *[versions[session.summary.path] for session in member.sessions]])
-            key = blake2b(inputs.encode(errors="replace"), digest_size=12).digest()
-            old_key, stamp = before.get(url, (b"", ""))
-            if key != old_key or not self._staging.holds({url: stamp}):
+            key = _hash(inputs.encode(errors="replace"))
+            stamp = self._kept(url, key, before)
+            if not stamp:
                 stale[url] = template, member
             now[url] = key, stamp
 
@@ -186,15 +191,29 @@ class Build:
         stamps = pool.each(write, list(stale), len(stale) * _MEMBER_SIZE, only_forked=True)
         for url, stamp in zip(stale, stamps, strict=True):
             now[url] = now[url][0], stamp
-        if now != before:
-            self.cache.put_families(now)
         return now
+
+    def _stage_changed(self, files: list[File], before: Pages) -> Pages:
+        """Write those of the files that differ from the last build's. Most shards of the search index do not."""
+        keys = {file.path: _hash(file.content) for file in files}
+        stamps = {url: self._kept(url, key, before) for url, key in keys.items()}
+        stamps |= self._staged.write(file for file in files if not stamps[file.path])
+        return {url: (key, stamps[url]) for url, key in keys.items()}
+
+    def _kept(self, url: str, key: bytes, before: Pages) -> str:
+        """The stamp of a file that the last build made from the same inputs, if it is untouched; else empty."""
+        old_key, stamp = before.get(url, (b"", ""))
+        return stamp if key == old_key and self._staging.holds({url: stamp}) else ""
 
 
 def check_apart(archive: Path, site_dir: Path) -> None:
     """Raise CcaError if the archive is inside the site folder."""
     if Path(os.path.realpath(archive)).is_relative_to(os.path.realpath(site_dir)):  # `resolve` raises on a loop
         raise CcaError(f"the archive {archive} is inside site_dir, which every build empties; move one of them")
+
+
+def _hash(inputs: bytes) -> bytes:
+    return blake2b(inputs, digest_size=12).digest()
 
 
 def _stop(results: Iterator[Converted]) -> None:

@@ -1,7 +1,7 @@
 """What the last build into a folder made, and from what. Losing it costs a rebuild and nothing else.
 
     sessions   for each archive path: its files' stamp, its SiteSession, and the stamps of its pages
-    families   for each page of a family: a hash of its inputs, and its file's stamp
+    pages      for each page of a family, and each shard of the search index: a hash of its inputs, and its file's stamp
     search/    each session's words, and each segment of the search index
 
 A page is kept only if its inputs are the same and its file still has the stamp that it was written with.
@@ -14,7 +14,7 @@ from cca_site.site.pipeline import Converted
 from cca_site.support import dirs
 from cca_site.support.cache import Cache
 
-Families = dict[str, tuple[bytes, str]]
+Pages = dict[str, tuple[bytes, str]]
 
 
 class BuildCache:
@@ -32,12 +32,12 @@ class BuildCache:
     def put_sessions(self, sessions: dict[str, Converted]) -> None:
         self._cache.put("sessions", sessions)
 
-    def families(self) -> Families:
-        """The inputs and stamp of each family's pages in the last build."""
-        return self._cache.get("families", Families) or {}
+    def pages(self) -> Pages:
+        """The inputs and stamp of each kept file that is no session's, in the last build."""
+        return self._cache.get("pages", Pages) or {}
 
-    def put_families(self, families: Families) -> None:
-        self._cache.put("families", families)
+    def put_pages(self, pages: Pages) -> None:
+        self._cache.put("pages", pages)
 
     def delete(self) -> None:
         """Delete all that is cached for this site folder."""

@@ -43,6 +43,10 @@ class StagingFolder:
             if folder.is_dir() and not folder.is_symlink():
                 move(folder, self.root / name)
 
+    def keeps(self, path: str) -> bool:
+        """Whether a file of the section is in one of the folders that are kept."""
+        return path.partition("/")[0] in self._published
+
     def holds(self, files: dict[str, str]) -> bool:
         """Whether these files are here, as they were written."""
         try:
