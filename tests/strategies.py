@@ -26,8 +26,18 @@ PIECES = [
     ),
     *("é", "日本語", "🛒", "word", "old → new", "update file", " (json)", ":"),
 ]
-texts = st.lists(st.sampled_from(PIECES) | st.text(max_size=3), max_size=14).map("".join)
-words = texts.filter(bool)
+
+
+def _join(choices, other):
+    """Each byte chooses one of the pieces, or as often three characters of any other text."""
+    anything = [other[start : start + 3] for start in range(len(other))] or [""]
+    pools = (PIECES, anything)
+    return "".join(pools[choice % 2][choice // 2 % len(pools[choice % 2])] for choice in choices)
+
+
+# Hypothesis takes its time over each draw, so a text is two draws and not several for each of its pieces.
+texts = st.builds(_join, st.binary(max_size=14), st.text(max_size=8))
+words = texts.map(lambda text: text or "word")
 counts = st.integers(0, 600_000)
 json_values = st.recursive(
     st.none() | st.booleans() | st.integers(-(2**60), 2**60) | texts,
@@ -50,23 +60,21 @@ events = st.builds(
     abandoned=st.booleans(),
 )
 requests = st.builds(Usage, texts, counts, counts, counts, counts, time=st.just(START), side=st.booleans())
+THREAD = {
+    "id": words,
+    "title": st.none() | words,
+    "branch": st.none() | words,
+    "cwd": st.none() | texts,
+    "events": st.lists(events, max_size=5),
+    "requests": st.lists(requests, max_size=3),
+    "prs": st.lists(st.builds(PullRequest, counts, texts), max_size=1),
+    "setup": st.lists(st.builds(SetupItem, texts, texts), max_size=1),
+}
 
 
 @st.composite
 def threads(draw, **facts):
-    thread = Session(
-        source="claude",
-        id=draw(words),
-        title=draw(st.none() | words),
-        branch=draw(st.none() | words),
-        cwd=draw(st.none() | texts),
-        started=START,
-        events=draw(st.lists(events, max_size=5)),
-        requests=draw(st.lists(requests, max_size=3)),
-        prs=draw(st.lists(st.builds(PullRequest, counts, texts), max_size=1)),
-        setup=draw(st.lists(st.builds(SetupItem, texts, texts), max_size=1)),
-        **facts,
-    )
+    thread = Session(source="claude", started=START, **{name: draw(values) for name, values in THREAD.items()}, **facts)
     for number, request in enumerate(thread.requests):
         request.key = f"r{number}"
     calls = [number for number, event in enumerate(thread.events) if event.kind == "call"]

@@ -1,5 +1,7 @@
 """Small sessions with known token counts."""
 
+from itertools import permutations
+
 from hypothesis import strategies as st
 
 from cca_site.analysis.pricing import Prices
@@ -70,25 +72,34 @@ def worked_example():
     return script.session
 
 
+# Made once, since making a strategy costs more than drawing from it.
+TOKENS = st.sampled_from([0, 7, 900, 6000, 40_000, 75_000, 210_000])
+MODELS = st.sampled_from(["m", "m", "m", "other", "claude-sonnet-4-5", "no-such-model"])
+REQUEST_COUNTS = st.integers(0, 7)
+OFTEN, SELDOM = st.booleans(), st.sampled_from([False] * 9 + [True])
+TOOLS = st.lists(st.sampled_from(["Read", "Bash", "Skill", "Agent"]), max_size=3)
+STATUSES = st.sampled_from([None, "error"])
+INTERRUPTIONS = st.sampled_from([None, None, None, "prompt", "compaction"])
+PAUSES = st.sampled_from([0, 70 * MINUTE])
+ORDERS = [st.sampled_from(list(permutations(range(size)))) for size in range(4)]
+
+
 @st.composite
 def sessions(draw):
     """Sessions with arbitrary counts, in which contexts jump, shrink and change models, and subagents nest."""
-    tokens = st.sampled_from([0, 7, 900, 6000, 40_000, 75_000, 210_000])
-    models = st.sampled_from(["m", "m", "m", "other", "claude-sonnet-4-5", "no-such-model"])
     scripts = [Script()]
     for script in scripts:
         script.prompt()
-        for _ in range(draw(st.integers(0, 7))):
-            write = draw(tokens)
-            more = {"cache_write_1h": write * draw(st.booleans()), "side": draw(st.integers(0, 9)) == 9}
-            script.request(draw(tokens), draw(tokens) // 50, write, draw(tokens), draw(models), **more)
-            names = draw(st.lists(st.sampled_from(["Read", "Bash", "Skill", "Agent"]), max_size=3))
-            calls = [script.call(name, after=500, abandoned=draw(st.integers(0, 9)) == 9) for name in names]
-            for call in draw(st.permutations(calls)):
-                script.result(call, draw(tokens), draw(tokens), status=draw(st.sampled_from([None, "error"])))
+        for _ in range(draw(REQUEST_COUNTS)):
+            write = draw(TOKENS)
+            more = {"cache_write_1h": write if draw(OFTEN) else 0, "side": draw(SELDOM)}
+            script.request(draw(TOKENS), draw(TOKENS) // 50, write, draw(TOKENS), draw(MODELS), **more)
+            calls = [script.call(name, after=500, abandoned=draw(SELDOM)) for name in draw(TOOLS)]
+            for call in (calls[place] for place in draw(ORDERS[len(calls)])):
+                script.result(call, draw(TOKENS), draw(TOKENS), status=draw(STATUSES))
                 if call.tool == "Agent" and len(scripts) < 4:
                     scripts.append(script.spawn(call, f"agent{len(scripts)}x"))
-            if kind := draw(st.sampled_from([None, None, None, "prompt", "compaction"])):
-                script.event(kind, draw(st.sampled_from([0, 70 * MINUTE])), text="more")
+            if kind := draw(INTERRUPTIONS):
+                script.event(kind, draw(PAUSES), text="more")
     scripts[0].session.subagents = [script.session for script in reversed(scripts[1:])]
     return scripts[0].session
