@@ -1,13 +1,16 @@
+import gc
 import os
+import re
 import shutil
 import subprocess
 import sys
 import time
+from itertools import count
 
 import pytest
 from hypothesis import HealthCheck, settings
 
-from tests import commands, templates
+from tests import chromium, commands, templates
 
 settings.register_profile(
     "quick", derandomize=True, max_examples=100, deadline=None, database=None, suppress_health_check=list(HealthCheck)
@@ -15,6 +18,7 @@ settings.register_profile(
 settings.load_profile("quick")
 
 KEPT = ("PATH", "SYSTEMROOT", "TMPDIR", "TEMP", "TMP", "CI", "CCA_START_METHOD", "PYTEST_CURRENT_TEST")
+ELSEWHERE = re.compile(r"^(?!file:|data:|blob:|about:|http://127\.0\.0\.1:|http://localhost:)")
 
 
 def pytest_collection_modifyitems(items):
@@ -23,15 +27,27 @@ def pytest_collection_modifyitems(items):
             item.add_marker("browser")
 
 
+def pytest_collection_finish():
+    gc.freeze()  # or every full collection would go through all the tests and libraries again
+
+
 @pytest.fixture(scope="session", autouse=True)
 def compiled_templates(tmp_path_factory):
     templates.share(tmp_path_factory.mktemp("templates"))
 
 
+@pytest.fixture(scope="session")
+def homes(tmp_path_factory):
+    """Unused paths. To make each with `mktemp` would list all the earlier ones."""
+    parent = tmp_path_factory.mktemp("homes")
+    return (parent / f"home{number}" for number in count())
+
+
 @pytest.fixture(autouse=True)
-def home(tmp_path_factory, monkeypatch):
+def home(homes, monkeypatch):
     """An empty home folder and environment, so that no test sees a real history."""
-    folder = tmp_path_factory.mktemp("home")
+    folder = next(homes)
+    folder.mkdir(0o700)
     for name in [name for name in os.environ if name not in KEPT]:
         monkeypatch.delenv(name)
     values = {"HOME": folder, "USERPROFILE": folder, "LANG": "C.UTF-8", "TZ": "UTC", "GIT_CONFIG_NOSYSTEM": 1}
@@ -45,13 +61,21 @@ def home(tmp_path_factory, monkeypatch):
     return folder
 
 
+@pytest.fixture(scope="session")
+def first_repo(tmp_path_factory):
+    return tmp_path_factory.mktemp("repo")
+
+
 @pytest.fixture
-def repo(home):
-    """A git repository at ~/shop, with one commit."""
-    folder = home / "shop"
-    subprocess.run(["git", "init", "-q", folder], check=True)
-    subprocess.run(["git", "-C", folder, "commit", "-q", "--allow-empty", "-m", "Start"], check=True)
-    return folder
+def repo(home, first_repo):
+    """A git repository at ~/shop, with one commit. It is made once, in a test's empty environment, and then copied."""
+    if not (first_repo / ".git").exists():
+        subprocess.run(["git", "init", "-q", first_repo], check=True)
+        subprocess.run(["git", "-C", first_repo, "commit", "-q", "--allow-empty", "-m", "Start"], check=True)
+        for sample in first_repo.glob(".git/hooks/*.sample"):
+            sample.unlink()
+    shutil.copytree(first_repo / ".git", home / "shop/.git", copy_function=shutil.copyfile)
+    return home / "shop"
 
 
 @pytest.fixture
@@ -76,17 +100,11 @@ def unprivileged():
 
 @pytest.fixture(scope="session")
 def browser():
-    """The Chromium on PATH. Without one, browser tests are skipped, except in CI."""
-    program = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
-    if program is None:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("no chromium on PATH")
     from playwright.sync_api import expect, sync_playwright
 
     expect.set_options(timeout=30_000)  # as for every other wait: a busy machine is no failure
-    with sync_playwright() as playwright:
-        chromium = playwright.chromium.launch(executable_path=program, args=["--disable-smooth-scrolling"])
-        yield chromium
-        chromium.close()
+    with sync_playwright() as playwright, chromium.launch(playwright) as launched:
+        yield launched
 
 
 @pytest.fixture
@@ -96,13 +114,10 @@ def page(browser):
     tab = context.new_page()
     tab.faults = faults = []
     tab.expected = []  # text in the faults that a test provokes, which may arrive after its last line
-    local = ("file:", "data:", "blob:", "about:", "http://127.0.0.1:", "http://localhost:")
     tab.on("console", lambda message: message.type == "error" and faults.append(message.text))
     tab.on("pageerror", lambda error: faults.append(str(error)))
     tab.on("dialog", lambda dialog: (faults.append(f"dialog: {dialog.message}"), dialog.dismiss()))
-    context.route(
-        lambda url: not url.startswith(local), lambda route: (faults.append(route.request.url), route.abort())
-    )
+    context.route(ELSEWHERE, lambda route: (faults.append(route.request.url), route.abort()))
     yield tab
     context.close()
     assert [fault for fault in faults if not any(text in fault for text in tab.expected)] == []

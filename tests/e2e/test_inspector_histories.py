@@ -5,8 +5,6 @@ import os
 import re
 import shutil
 import sqlite3
-import subprocess
-import sys
 from collections import Counter
 from contextlib import closing
 from pathlib import Path
@@ -15,7 +13,7 @@ import pytest
 from playwright.sync_api import expect
 
 from cca_site.model import urls
-from tests import sites
+from tests import commands, sites
 from tests.e2e.inspecting import cells, show, table, views, visit
 
 TESTS = Path(__file__).parents[1]
@@ -32,8 +30,7 @@ class History:
                 os.chmod(folder, 0o755)
         environment = {name: os.environ[name] for name in ("PATH", "SYSTEMROOT") if name in os.environ}
         environment |= dict.fromkeys(("HOME", "USERPROFILE"), str(self.home))
-        command = [sys.executable, "-m", "cca_site", "export", "--all-projects"]
-        subprocess.run(command, cwd=root, env=environment, check=True, capture_output=True)
+        commands.run("cca_site", "export", "--all-projects", cwd=root, env=environment).check_returncode()
         with pytest.MonkeyPatch.context() as patch:
             patch.setattr(os, "environ", environment)
             sites.build(root)
