@@ -8,6 +8,7 @@ archive too, so a stored session gains the estimate without its history. scripts
 import re
 import string
 from collections.abc import Container
+from functools import lru_cache
 from itertools import pairwise
 
 from msgspec import Struct
@@ -70,20 +71,21 @@ def is_due(thread: Header) -> bool:
 
 def add(thread: Session, final: Container[str] = ()) -> None:
     """Give an estimate to each request of a thread whose count is short. Those with a key in `final` are not."""
-    doubtful = {id(usage) for usage in thread.requests if _may_be_short(usage) and usage.key not in final}
-    for reply in replies(thread) if doubtful else ():
-        if id(reply.usage) in doubtful and is_short(reply):
+    doubtful = [
+        index
+        for index, usage in enumerate(thread.requests)
+        if usage.output <= _LARGEST_OPENING_COUNT and usage.key not in final and usage.context > 0
+    ]
+    found = replies(thread, set(doubtful)) if doubtful else []
+    for index in doubtful:
+        reply = found[index]
+        if reply.usage.output < _SHORT * _text_tokens(reply, WEIGHTS):
             reply.usage.estimated_output = max(round(output(reply)) - reply.usage.output, 0)
 
 
 def add_from_text(usage: Usage, text: str) -> None:
     """Estimate the output of a lone request, of which only the answer is known."""
     add(Session(source=SOURCE, id="", requests=[usage], events=[Event("reply", text=text, api=0)]))
-
-
-def is_short(reply: Reply) -> bool:
-    """Whether a reply's recorded output is far less than its text needs."""
-    return _may_be_short(reply.usage) and reply.usage.output < _SHORT * _text_tokens(reply, WEIGHTS)
 
 
 def output(reply: Reply, weights: Weights = WEIGHTS) -> float:
@@ -103,28 +105,35 @@ def output(reply: Reply, weights: Weights = WEIGHTS) -> float:
     return max(by_text + trust * (by_growth - by_text), _SHORT * by_text)
 
 
-def replies(thread: Session) -> list[Reply]:
-    """What is known of the size of each request's reply."""
+def replies(thread: Session, wanted: Container[int] | None = None) -> list[Reply]:
+    """What is known of the size of each request's reply. With `wanted`, only those at these indexes are measured."""
     found = [Reply(usage) for usage in thread.requests]
-    latest = None
+    reply = None  # the latest
     for event in thread.events:
         if event.api is not None:
-            latest = found[event.api]
-        if latest is not None:
-            _measure(event, latest)
+            reply = found[event.api] if wanted is None or event.api in wanted else None
+        if reply is None:
+            continue
+        kind = event.kind
+        if kind == "call":
+            _measure_call(event, reply)
+        elif kind == "reply" or kind == "thinking":
+            if event.api is not None:
+                reply.prose += _count_symbols(event.text, reply)
+        elif kind in _NEW_TURN or event.images or event.tool in _LOADERS:
+            reply.is_mixed = True
+        elif kind == "result" or event.subtype == "injected":
+            _measure_input(event, reply)
     for reply in found[:1] if thread.role else ():  # a subagent is sent its lists of tools and skills after that one
         reply.is_mixed = True
-    for reply, following in pairwise(reply for reply in found if not reply.usage.side):
-        growth = following.usage.context - reply.usage.context
-        if growth > 0 and not reply.is_mixed and reply.usage.model == following.usage.model:
-            reply.growth = growth
+    contexts = [(reply, reply.usage.context) for reply in found if not reply.usage.side]
+    for (reply, before), (following, after) in pairwise(contexts):
+        if after > before and not reply.is_mixed and reply.usage.model == following.usage.model:
+            reply.growth = after - before
     return found
 
 
-def _may_be_short(usage: Usage) -> bool:
-    return usage.output <= _LARGEST_OPENING_COUNT and usage.context > 0
-
-
+@lru_cache(maxsize=64)
 def _is_new(model: str) -> bool:
     found = _GENERATION.search(model)
     return found is not None and (int(found[1]), int(found[2] or 0)) >= _FIRST_NEW_MODEL
@@ -135,19 +144,12 @@ def _text_tokens(reply: Reply, weights: Weights) -> float:
     return text + reply.diffs * weights.diff + reply.calls * weights.call + reply.fields * weights.field
 
 
-def _measure(event: Event, reply: Reply) -> None:
-    """Count an event that the reply wrote, or that came after it."""
-    if event.kind == "call":
-        _measure_call(event, reply)
-    elif event.kind in ("reply", "thinking"):
-        if event.api is not None:
-            reply.prose += _count_symbols(event.text, reply)
-    elif event.kind in _NEW_TURN or event.images or event.tool in _LOADERS:
-        reply.is_mixed = True
-    elif event.kind == "result" or event.subtype == "injected":
-        previewed = (event.fields or {}).get("context_chars")
-        reply.results += event.kind == "result"
-        reply.result_bytes += previewed if isinstance(previewed, int) else event.chars or len(event.text.encode())
+def _measure_input(event: Event, reply: Reply) -> None:
+    """Count a result, or the client's own text, that entered the context after the reply."""
+    if event.kind == "result":
+        reply.results += 1
+    previewed = event.fields.get("context_chars") if event.fields else None
+    reply.result_bytes += previewed if isinstance(previewed, int) else event.chars or _size(event.text)
 
 
 def _measure_call(call: Event, reply: Reply) -> None:
@@ -158,9 +160,14 @@ def _measure_call(call: Event, reply: Reply) -> None:
     # An edit has taken its text out of the input, unless it is the diff of a file that was written whole.
     for edit in () if "content" in fields else call.edits or ():
         if edit.op == "update":
-            reply.diffs += len(edit.text.encode())
+            reply.diffs += _size(edit.text)
         else:
             reply.arguments += _count_symbols(edit.text, reply)
+
+
+def _size(text: str) -> int:
+    """In bytes."""
+    return len(text) if text.isascii() else len(text.encode())
 
 
 def _count_symbols(text: str, reply: Reply) -> int:

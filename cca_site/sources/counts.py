@@ -4,18 +4,30 @@ from collections.abc import Iterable
 
 from cca_site.model import UNKNOWN_USAGE, Usage
 from cca_site.support.jsonl import note
-from cca_site.support.loose import is_count
+from cca_site.support.loose import TOO_LARGE, as_count, is_count
 
 NOT_NUMBERS = "token counts that are not numbers"
 
 
 def are_readable(recorded: Iterable[object], problems: dict[str, int]) -> bool:
     """Whether each of a request's counts is a number or absent. If not, that is noted in `problems`."""
+    return read(recorded, problems) is not None
+
+
+def read(recorded: Iterable[object], problems: dict[str, int]) -> list[int] | None:
+    """A request's counts, with 0 for an absent one. None if one is not a number, which is noted in `problems`."""
+    numbers = []
     for value in recorded:
-        if value is not None and not is_count(value):
+        if type(value) is int and 0 <= value < TOO_LARGE:  # nearly all are, so they are spared two calls
+            numbers.append(value)
+        elif value is None:
+            numbers.append(0)
+        elif is_count(value):
+            numbers.append(as_count(value))
+        else:
             note(problems, NOT_NUMBERS)
-            return False
-    return True
+            return None
+    return numbers
 
 
 def required(value: object) -> object:

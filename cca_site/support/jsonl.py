@@ -101,25 +101,37 @@ def parse_lines(
     """
     for number, line in enumerate(lines, first):
         try:
-            try:
-                record = loads(line, problems, decode)
-            except msgspec.ValidationError:
-                if fallback is None:
-                    raise
-                record = loads(line, problems, fallback)
-                note(problems, "records with a field of an unexpected type")
-        except RecursionError:
-            note(problems, "lines nested too deeply")
-        except msgspec.ValidationError:
-            note(problems, "records of an unexpected shape")
-        except msgspec.DecodeError:
-            if joined := _joined_records(line):
-                for part in joined:
-                    yield from parse_lines([part], problems, decode, fallback, number)
-            elif _is_filled(line):
-                note(problems, "lines that are not JSON" if line.endswith((b"\n", b"\r")) else "unfinished last lines")
+            record = decode(line)
+        except BAD_JSON:
+            yield from ((number, part) for part in _salvage(line, problems, decode, fallback))
         else:
             yield number, record
+
+
+def _salvage(
+    line: bytes, problems: dict[str, int], decode: Callable[[bytes], T], fallback: Callable[[bytes], T] | None
+) -> Iterator[T]:
+    """The records that can be saved from a damaged line. The damage is counted in `problems`."""
+    try:
+        try:
+            record = loads(line, problems, decode)
+        except msgspec.ValidationError:
+            if fallback is None:
+                raise
+            record = loads(line, problems, fallback)
+            note(problems, "records with a field of an unexpected type")
+    except RecursionError:
+        note(problems, "lines nested too deeply")
+    except msgspec.ValidationError:
+        note(problems, "records of an unexpected shape")
+    except msgspec.DecodeError:
+        if joined := _joined_records(line):
+            for part in joined:
+                yield from _salvage(part, problems, decode, fallback)
+        elif _is_filled(line):
+            note(problems, "lines that are not JSON" if line.endswith((b"\n", b"\r")) else "unfinished last lines")
+    else:
+        yield record
 
 
 def _joined_records(line: bytes) -> list[bytes]:
@@ -155,6 +167,18 @@ def bounded_lines(file: BinaryIO, name: object) -> Iterator[bytes]:
             yield line
         if line[-1] != 0x0A:
             return  # the client may be finishing it, and the rest would pass for a line of its own
+
+
+def lines_with(path: str | Path, mark: str) -> Iterator[bytes]:
+    """The lines of a file that hold `mark`. Whole blocks are searched, so the other lines cost next to nothing."""
+    import re2  # it finds a fixed text four times as fast as `in` does
+
+    wanted = mark.encode()
+    search = re2.compile(re2.escape(wanted)).search
+    with open(path, "rb") as file:
+        while block := file.read(_BATCH) + file.readline(MAX_LINE):
+            if search(block):
+                yield from (line for line in block.splitlines() if wanted in line)
 
 
 def _opening_lines(line: bytes) -> list[bytes]:

@@ -15,7 +15,7 @@ from cca_site.support.loose import as_dict, as_integer, as_list, as_text
 from cca_site.support.text import strip_ansi
 
 _KINDS = catalog.load("claude-records.json")
-_SILENT_RECORDS = frozenset(_KINDS["silent_records"])
+SILENT_RECORDS = frozenset(_KINDS["silent_records"])
 _SILENT_SYSTEM = frozenset(_KINDS["silent_system"])
 _SILENT_ATTACHMENTS = frozenset(_KINDS["silent_attachments"])
 _INJECTED_ATTACHMENTS = frozenset(_KINDS["injected_attachments"])
@@ -50,11 +50,9 @@ class Titles:
 
 
 def read(state: State, record: Record, at: At) -> None:
-    """Add the events for a record that is neither a user's nor the assistant's message."""
+    """Add the events for a record that is no message, and not among SILENT_RECORDS."""
     kind = record.type
-    if kind in _SILENT_RECORDS:
-        pass
-    elif kind == "attachment":
+    if kind == "attachment":
         _attachment(state, record, at, as_dict(record.attachment))
     elif kind in ("system", "compact_boundary"):
         _system(state, record, at)

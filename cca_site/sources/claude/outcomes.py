@@ -28,6 +28,7 @@ _RUN_ID = re.compile(r"\bwf_[\w-]+")
 _SAVED_TO = re.compile(r"saved to: (.+)")
 
 _OPEN, _CLOSE = "\n<system-reminder>", "</system-reminder>"
+_CLOSES_WITHIN = 2 * len(_CLOSE)  # characters at the end of a result that ends in a reminder
 # How the reminders begin that say the same in every session. Others stay: they may hold a hook's or the user's words.
 _STOCK_REMINDERS = (
     "Whenever you read a file",
@@ -36,7 +37,7 @@ _STOCK_REMINDERS = (
     "This is a reminder that your todo list",
     "Your todo list has changed",
 )
-_RESUME_ADVICE = re.compile(r"(?m)(?<=\S) \((?:for resuming to|internal ID -|This is an internal ID) [^\n]{0,300}\)$")
+_RESUME_ADVICE = re.compile(r"(?m) \((?<=\S \()(?:for resuming to|internal ID -|This is an internal ID) .{0,300}\)$")
 # Instructions to the model, by the tool whose result has them.
 _INSTRUCTIONS = {
     "TodoWrite": re.compile(r" Ensure that you continue to use the todo list[^\n]*"),
@@ -115,26 +116,23 @@ def drop_boilerplate(session: Session) -> None:
     """Remove the client's stock reminders and advice from every result. Call it once subagents are attached."""
     for thread in session.threads:
         for event in thread.events:
-            if event.kind == "result":
-                event.text = _without_boilerplate(event)
-
-
-def _without_boilerplate(result: Event) -> str:
-    text = _without_reminders(result.text) if _CLOSE in result.text[-2 * len(_CLOSE) :] else result.text
-    instructions = _INSTRUCTIONS.get(result.tool or "")
-    return instructions.sub("", text) if instructions else text
+            if event.kind != "result":
+                continue
+            if _CLOSE in event.text[-_CLOSES_WITHIN:]:
+                event.text = _without_reminders(event.text)
+            if event.tool in _INSTRUCTIONS:
+                event.text = _INSTRUCTIONS[event.tool].sub("", event.text)
 
 
 def _without_reminders(text: str) -> str:
     """Drop the stock reminders from those that end a result. One further up is part of what the tool returned."""
-    pieces = text.split(_OPEN)
-    kept = []
-    while len(pieces) > 1:
-        reminder, closed, rest = pieces[-1].partition(_CLOSE)
+    end, kept = len(text), list[str]()
+    while (start := text.rfind(_OPEN, 0, end)) >= 0:
+        reminder, closed, rest = text[start + len(_OPEN) : end].partition(_CLOSE)
         if not closed or rest.strip():
             break
-        piece = pieces.pop()
         if not reminder.lstrip().startswith(_STOCK_REMINDERS):
-            kept.append(piece)
-    shorter = _OPEN.join(pieces + kept[::-1])
+            kept.append(text[start:end])
+        end = start
+    shorter = "".join([text[:end], *reversed(kept)])
     return shorter.removesuffix("\n") if len(shorter) < len(text) else text

@@ -7,14 +7,12 @@ from cca_site.model import Session
 from cca_site.model.facts.plans import plan_in, planner_named_in
 from cca_site.sources.claude.records import Message, decode
 from cca_site.support import jsonl
-from cca_site.support.errors import CcaError
 from cca_site.support.files import entries
 from cca_site.support.loose import as_dict, as_text
 from cca_site.support.memo import per_export
 
 log = logging.getLogger(__name__)
-_PROPOSAL = b'"ExitPlanMode"'
-_BUFFER = 1 << 20  # bytes; most lines are longer than the default
+_PROPOSES = "ExitPlanMode"  # the tool
 
 
 def find(session: Session, transcript: str) -> str | None:
@@ -36,15 +34,14 @@ def _proposals(folder: str) -> dict[str, set[str]]:
             try:
                 for plan in _plans(entry.path):
                     found.setdefault(plan, set()).add(entry.name.removesuffix(".jsonl"))
-            except (OSError, CcaError) as error:
+            except OSError as error:
                 log.debug("no plans read from %s: %s", entry.path, error)
     return found
 
 
 def _plans(path: str) -> list[str]:
-    with open(path, "rb", buffering=_BUFFER) as file:
-        lines = (line for line in jsonl.bounded_lines(file, path) if _PROPOSAL in line)
-        messages = [record.message for _, record in jsonl.parse_lines(lines, {}, decode)]
+    lines = jsonl.lines_with(path, f'{_PROPOSES}"')
+    messages = (record.message for _, record in jsonl.parse_lines(lines, {}, decode))
     contents = (message.content for message in messages if isinstance(message, Message))
     blocks = (block for content in contents if isinstance(content, list) for block in content)
-    return [as_text(as_dict(block.input).get("plan")).strip() for block in blocks if block.name == "ExitPlanMode"]
+    return [as_text(as_dict(block.input).get("plan")).strip() for block in blocks if block.name == _PROPOSES]

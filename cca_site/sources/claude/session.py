@@ -37,7 +37,6 @@ def read_session(session_id: str, files: Files) -> Session | None:
     session = main.finish()
     states = [main.state]
     if files.agents or main.inline or main.relayed:
-        main.shared.uuids.update(main.positions)
         states += subagents.attach(main, files)
     for state in states:
         add_last_requests(state, session)
@@ -111,13 +110,19 @@ def _title(main: Transcript, folder: siblings.Folder | None) -> str | None:
     """The best title: the user's own, else a generated one, else a summary, else the folder's index."""
     titles = main.titles
     title = titles.custom or titles.generated
-    if not title and (titles.summaries or (folder and folder.summaries)):
-        elsewhere = folder.summaries if folder else {}
-        found = (titles.summaries.get(uuid) or elsewhere.get(uuid) for uuid in reversed(main.positions))
-        title = next(filter(None, found), "")
+    if not title:
+        title = _summary(main, folder.summaries if folder else {})
     if not title and folder:
         title = folder.indexed.get(main.state.session.id, "")
     return title.strip() or None
+
+
+def _summary(main: Transcript, elsewhere: dict[str, str]) -> str:
+    """The summary that ends latest in the thread, from its own file or else from the others in its folder."""
+    own, uuids = main.titles.summaries, main.positions.keys()
+    ends = (uuids & own.keys()) | (uuids & elsewhere.keys())
+    found = (own.get(uuid) or elsewhere.get(uuid) for uuid in reversed(uuids) if uuid in ends)
+    return next(filter(None, found), "") if ends else ""
 
 
 def _complete(session: Session) -> None:

@@ -1,6 +1,6 @@
 """What is remembered while one thread's records are read."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Container
 from typing import Any
 
 from cca_site.model import Event, PullRequest, Session
@@ -20,7 +20,7 @@ class Shared:
         self.filed = filed  # the ids of subagents that have a file
         self.problems: dict[str, int] = {}
         self.messages: dict[str, set[str]] = {}  # those that a thread has counted: marks of their content, by id
-        self.uuids: set[str] = set()  # of the main thread's records
+        self.uuids: Container[str] = ()  # of the main thread's records
 
 
 class State(Thread):

@@ -54,11 +54,14 @@ def read_agent(name: str, lines: Lines, shared: Shared, branch: str | None = Non
         log.debug("subagent %s not read to its end: %s", name, error)
         jsonl.note(shared.problems, "unreadable subagent files")
     transcript.finish().setup = []  # it repeats the session's
+    transcript.meter.share()
     return transcript.state
 
 
 def attach(main: Transcript, files: Files) -> list[State]:
     """Read the subagents of a finished main thread into its session, and return their states."""
+    main.shared.uuids = main.positions
+    main.meter.share()
     session, agents = main.state.session, list(_read_all(main, files))
     links = _Links([main.state, *(agent.state for agent in agents)])
     found = {agent.state.session.id: links.by_id(agent) for agent in agents}
@@ -117,7 +120,7 @@ def _chains(lines: Lines) -> dict[str, list[tuple[int, Record]]]:
 
 
 def _relayed(copies: list[Relayed], problems: dict[str, int]) -> Lines:
-    for index, record in jsonl.parse_lines((bytes(raw) for *_, raw in copies), problems, decode, mend):
+    for index, record in jsonl.parse_lines((data for _, _, data in copies), problems, decode, mend):
         line, branch, _ = copies[index - 1]
         record.git_branch = record.git_branch or branch
         yield line, record

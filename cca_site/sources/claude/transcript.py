@@ -1,8 +1,7 @@
 """Turns one thread's records into events, in file order. This is the hot path of an export."""
 
 from collections.abc import Iterable, Mapping
-
-from msgspec import Raw
+from sys import intern
 
 from cca_site.model import Event, Session
 from cca_site.sources.claude import changes, notes, outcomes, prompts
@@ -17,7 +16,7 @@ from cca_site.support.times import parse as parse_time
 
 Lines = Iterable[tuple[int, Record]]
 CALLS = frozenset({"tool_use", "server_tool_use", "mcp_tool_use"})
-Relayed = tuple[int, str | None, Raw]  # a line, its branch, and the record of a subagent that it holds
+Relayed = tuple[int, str | None, bytes]  # a line, its branch, and the record of a subagent that it holds
 
 
 class Transcript:
@@ -66,10 +65,11 @@ class Transcript:
             elif kind == "user" and isinstance(message, Message):
                 self._user(record, message, line)
             elif kind == "progress":
-                self._progress(record, line)
+                if isinstance(record.data, Progress) and record.data.type == "agent_progress":
+                    self._agent_progress(record, record.data, line)
             elif kind in ("assistant", "user"):
                 note(self.shared.problems, "records of an unexpected shape")
-            elif not self.titles.take(record):
+            elif kind not in notes.SILENT_RECORDS and not self.titles.take(record):
                 notes.read(state, record, (parse_time(record.timestamp), line))
 
     def finish(self) -> Session:
@@ -130,7 +130,8 @@ class Transcript:
             return
         source_id = record.uuid or f"{state.session.id} {line}"
         message_id = message.id or record.request_id or source_id
-        if state.awaits_task or self.meter.is_copy(message_id, record, blocks):
+        is_copy = message_id in self.shared.messages and self.meter.is_copy(message_id, record, message)
+        if is_copy or state.awaits_task:
             self._skip(message)  # a forked subagent repeats the call that spawned it
             return
         api = self.meter.count(message_id, record, message, time)
@@ -140,11 +141,12 @@ class Transcript:
                 call_id = block.id or source_id
                 # Some gateways number each request's calls from 0, so an id alone does not make a repeat.
                 if call_id not in state.calls or state.calls[call_id].api != api:
-                    call = Event("call", "", "", time, line, api, block.name or "unknown", None, as_fields(block.input))
+                    tool = intern(block.name or "unknown")
+                    call = Event("call", "", "", time, line, api, tool, None, as_fields(block.input))
                     state.call(call_id, call)
-                    if block.name in changes.TOOLS:
+                    if tool in changes.TOOLS:
                         state.pending_edits[call_id] = call
-                    elif block.name in outcomes.SPAWNS:
+                    elif tool in outcomes.SPAWNS:
                         state.spawns.append(call)
             elif kind == "text":
                 if block.text and not block.text.isspace() and block.text != "(no content)":
@@ -179,7 +181,7 @@ class Transcript:
         if said:
             start = len(state.session.events)
             if prompts.read(state, record, (time, line), said):
-                self.meter.prompts += 1
+                self.meter.prompted()
                 if not state.is_agent:
                     self.rewinds.turn(record, start)
 
@@ -193,11 +195,10 @@ class Transcript:
         outcomes.add_result(state, record, block, event)
         self.meter.answered(call_id, record.tool_use_result, time)
 
-    def _progress(self, record: Record, line: int) -> None:
-        data = record.data
-        if isinstance(data, Progress) and data.type == "agent_progress" and data.agent_id:
-            call = self.state.calls.get(record.parent_tool_use_id or "")
-            if call is not None:
-                self.state.spawned.setdefault(data.agent_id, call)
-                if data.agent_id not in self.shared.filed and len(data.message):
-                    self.relayed.setdefault(data.agent_id, []).append((line, record.git_branch, data.message.copy()))
+    def _agent_progress(self, record: Record, data: Progress, line: int) -> None:
+        """Link a subagent to its call, and keep the relayed record of one that has no file."""
+        call = self.state.calls.get(record.parent_tool_use_id or "")
+        if call is not None and data.agent_id:
+            self.state.spawned.setdefault(data.agent_id, call)
+            if data.agent_id not in self.shared.filed and len(data.message):
+                self.relayed.setdefault(data.agent_id, []).append((line, record.git_branch, bytes(data.message)))

@@ -1,5 +1,8 @@
 """Counts each of a thread's requests once, though its usage is repeated on a record for each block of the reply."""
 
+from collections.abc import Collection
+from sys import intern
+
 from msgspec import Struct
 
 from cca_site.model import US_ONLY, Event, Session, Usage, estimates, subagent_usage
@@ -10,6 +13,7 @@ from cca_site.sources.claude.state import State
 from cca_site.support.loose import as_count, as_text, objects, unwrap
 
 _BILLED_APART = ("advisor_message", "compaction")  # steps of a request that its own usage leaves out
+_BILLED_TOOLS = SPAWNS | {"WebSearch"}  # their results tell of a cost
 _SERVED_BY_FALLBACK = "fallback_message"
 # What a short name meant in the releases that kept no records of some subagents.
 _ALIASES = {
@@ -31,13 +35,16 @@ def read_usage(tokens: Tokens, model: str, time: int | None, problems: dict[str,
         split and split.ephemeral_5m_input_tokens,
         split and split.ephemeral_1h_input_tokens,
     )
-    sent, output, read, written, five_minutes, hour = map(as_count, recorded)
-    written = written or five_minutes + hour
-    if not counts.are_readable(recorded, problems) or not (sent or output or read or written):
+    numbers = counts.read(recorded, problems)
+    if numbers is None or not any(numbers):
         return counts.unknown(model, time)
-    usage = Usage(model, sent, output, read, written, min(hour, written), time)
-    usage.searches = as_count(tools and tools.web_search_requests)
-    usage.variant = "fast" if tokens.speed == "fast" else None
+    sent, output, read, written, five_minutes, hour = numbers
+    written = written or five_minutes + hour
+    usage = Usage(intern(model), sent, output, read, written, min(hour, written), time)
+    if tools and tools.web_search_requests:
+        usage.searches = as_count(tools.web_search_requests)
+    if tokens.speed == "fast":
+        usage.variant = "fast"
     if tokens.inference_geo == "us":
         usage.variant = f"{usage.variant} {US_ONLY}" if usage.variant else US_ONLY
     return usage
@@ -47,7 +54,7 @@ class _Request(Struct, gc=False):
     name: str  # the message id, with more if an earlier request had the same
     request_id: str | None
     prompts: int  # Meter.prompts when it was last seen
-    results: int
+    inputs: int  # and Meter.inputs
     tokens: Tokens | None = None  # as last counted
     api: int | None = None
 
@@ -57,19 +64,20 @@ class Meter:
 
     def __init__(self, state: State) -> None:
         self.state = state
-        self.prompts = self.results = 0  # read so far
+        self.prompts = 0  # read so far
+        self.inputs = 0  # prompts and results read so far
         self._requests: dict[str, _Request] = {}  # the latest, by message id
-        self._fingerprints: dict[str, set[str]] = {}  # the request ids, or else the content, by message id
+        self._fingerprints: list[tuple[str, Collection[str]]] = []  # a message id, with its request id or content
         self._finished: set[str] = set()  # the keys of the requests whose output count is final
 
     @property
     def has_counted(self) -> bool:
         return bool(self.state.session.requests)
 
-    def is_copy(self, message_id: str, record: Record, blocks: list[Block]) -> bool:
-        """Whether another thread has counted this record. Its request id or its content must be the same too."""
-        known = self.state.shared.messages.get(message_id)
-        return known is not None and (record.request_id in known or _fingerprints(blocks) <= known)
+    def is_copy(self, message_id: str, record: Record, message: Message) -> bool:
+        """Whether a record is one that another thread has counted under the same message id."""
+        known = self.state.shared.messages[message_id]
+        return record.request_id in known or _fingerprints(message.blocks) <= known
 
     def inherit(self, record: Record, message: Message) -> None:
         """Note a record that a fork copied from its parent."""
@@ -79,27 +87,39 @@ class Meter:
     def count(self, message_id: str, record: Record, message: Message, time: int | None) -> int | None:
         """Count a record's request, and return its index among the thread's."""
         request, tokens = self._requests.get(message_id), message.usage
-        if request is None or self._is_another(request, record, tokens):
+        if request is None or (request.inputs != self.inputs and self._is_another(request, record, tokens)):
             name = message_id if request is None else f"{message_id} {record.uuid or len(self.state.session.events)}"
-            request = self._requests[message_id] = _Request(name, record.request_id, self.prompts, self.results)
-        request.prompts, request.results = self.prompts, self.results
-        self._fingerprints.setdefault(message_id, set()).update(_own_fingerprints(record, message))
+            request = self._requests[message_id] = _Request(name, record.request_id, self.prompts, self.inputs)
+            self._fingerprints.append((message_id, _own_fingerprints(record, message)))
+        else:
+            request.prompts, request.inputs = self.prompts, self.inputs
+            if not record.request_id or record.request_id != request.request_id:
+                self._fingerprints.append((message_id, _own_fingerprints(record, message)))
         if tokens is None:
             if request.api is None:
                 self.state.use_model(message.model)
             return request.api
         if request.tokens is None or (tokens != request.tokens and self._says_more(request, tokens)):
             request.tokens = tokens
-            request.api = self._add(request.name, tokens, message.model or "", time)
+            usage = read_usage(tokens, message.model or "", time, self.state.shared.problems)
+            if tokens.iterations:
+                request.api = self._add_steps(request.name, usage, tokens.iterations)
+            else:
+                request.api = self.state.request(request.name, usage)
         if message.stop_reason and request.api is not None:
             self._finished.add(self.state.session.requests[request.api].key)
         return request.api
 
+    def prompted(self) -> None:
+        """Note that a person began a turn."""
+        self.prompts += 1
+        self.inputs += 1
+
     def answered(self, call_id: str, outcome: object, time: int | None) -> None:
         """Count what only a call's result tells: the fees of web searches, and a subagent's last request."""
-        self.results += 1
+        self.inputs += 1
         call = self.state.calls.get(call_id)
-        if call is None or call.api is None or not isinstance(outcome, Outcome):
+        if call is None or call.tool not in _BILLED_TOOLS or call.api is None or not isinstance(outcome, Outcome):
             return
         caller = self.state.session.requests[call.api]
         if call.tool == "WebSearch" and not caller.searches:
@@ -111,22 +131,26 @@ class Meter:
             self.state.reports.append((call, outcome, time))
 
     def finish(self) -> None:
-        """Estimate the short counts, and let later threads tell their copies of this one's records."""
+        """Estimate the short counts."""
         estimates.add(self.state.session, self._finished)
         self.state.session.estimated = True
-        for message_id, marks in self._fingerprints.items():
+
+    def share(self) -> None:
+        """Let the threads that are read later tell their copies of this one's records."""
+        for message_id, marks in self._fingerprints:
             self.state.shared.messages.setdefault(message_id, set()).update(marks)
 
     def _is_another(self, request: _Request, record: Record, tokens: Tokens | None) -> bool:
-        """Whether a record with a known message id is of a new request. Some relays give every reply one id."""
-        if (request.prompts, request.results) == (self.prompts, self.results):
-            return False
+        """Whether a record that repeats a message id after a prompt or a result is of a new request.
+
+        Some relays give every reply one id.
+        """
         if record.request_id and request.request_id:
             if record.request_id != request.request_id:
                 return True
         elif request.prompts != self.prompts:
             return True
-        if tokens is None or request.tokens is None:
+        if tokens is None or request.tokens is None or tokens == request.tokens:
             return False
         before, now = _context(request.tokens), _context(tokens)
         return bool(before and now and before != now)
@@ -140,16 +164,14 @@ class Meter:
         counted = self.state.session.requests[request.api]
         return as_count(tokens.output_tokens) > counted.output or bool(tokens.iterations) or not counted.context
 
-    def _add(self, name: str, tokens: Tokens, model: str, time: int | None) -> int:
-        """Add a request, or each pass of one that ran the model several times, since their sum is no context."""
+    def _add_steps(self, name: str, whole: Usage, steps: list[Iteration]) -> int:
+        """Add a request that lists its steps. Several passes of the model count apart: their sum is no context."""
         state, problems = self.state, self.state.shared.problems
-        whole = read_usage(tokens, model, time, problems)
-        steps = tokens.iterations or []
         passes = _billed_passes(steps)
         if len(passes) < 2 or not all(_context(steps[index]) for index in passes):
             passes = []
         parts = {
-            index: read_usage(step, step.model or model, time, problems)
+            index: read_usage(step, step.model or whole.model, whole.time, problems)
             for index, step in enumerate(steps)
             if index in passes or step.type in _BILLED_APART
         }
@@ -169,7 +191,7 @@ class Meter:
 
 def add_last_requests(state: State, session: Session) -> None:
     """Count the last request of each subagent that a thread spawned, if only the call's result has its usage."""
-    agents = {agent.id: agent for agent in session.subagents}
+    agents = {agent.id: agent for agent in session.subagents} if state.reports else {}
     for call, outcome, time in state.reports:
         assert isinstance(outcome.usage, Tokens)
         assert call.api is not None
@@ -213,8 +235,8 @@ def _context(tokens: Tokens) -> int:
     return sum(map(as_count, (tokens.input_tokens, tokens.cache_read_input_tokens, tokens.cache_creation_input_tokens)))
 
 
-def _own_fingerprints(record: Record, message: Message) -> set[str]:
-    return {record.request_id} if record.request_id else _fingerprints(message.blocks)
+def _own_fingerprints(record: Record, message: Message) -> Collection[str]:
+    return (record.request_id,) if record.request_id else _fingerprints(message.blocks)
 
 
 def _fingerprints(blocks: list[Block]) -> set[str]:
