@@ -5,6 +5,7 @@ import os
 import posixpath
 import re
 from collections import Counter
+from collections.abc import Iterator
 from pathlib import Path
 
 from cca_site.analysis.threads import tools
@@ -19,6 +20,7 @@ log = logging.getLogger(__name__)
 HEAD, TAIL = 400, 600  # characters of a long read that are kept
 FAILURE_FACTOR = 4  # release 0.1 cut every result, and kept this many times as much of a failed one
 _SLACK = 200  # a result only this much longer stays whole
+_LONGEST_WHOLE = HEAD + TAIL + _SLACK
 _ROOTED = re.compile(r"[/\\~]|[A-Za-z]:")
 
 _project_name = per_export(project_name)
@@ -54,7 +56,7 @@ def label(session: Session, user: str | None, project: str | None) -> None:
 
 def problems(session: Session) -> Counter[str]:
     """The damage found in a session and its subagents, by cause."""
-    return sum((Counter(thread.problems) for thread in session.threads), Counter())
+    return sum((Counter(thread.problems) for thread in session.threads if thread.problems), Counter())
 
 
 def trim(thread: Session, *, images: bool) -> None:
@@ -62,36 +64,54 @@ def trim(thread: Session, *, images: bool) -> None:
 
     Without `images`, also leave out images, which redaction cannot read. Redact first: half a secret is not found.
     """
-    calls = {event.key: event for event in thread.events if event.kind == "call"}
-    for event in thread.events:
-        is_long_success = event.kind == "result" and event.status is None and len(event.text) > HEAD + TAIL + _SLACK
-        if is_long_success and not thread.full and _reads_repository_file(thread, calls.get(event.call or "")):
-            event.text, event.chars = shorten(event), event.chars or len(event.text)
-        if event.images and not images:
+    for event in () if images else thread.events:
+        if event.images:
             for image in event.images:
                 image.data = None
+    for result in () if thread.full else _long_repository_reads(thread):
+        result.text, result.chars = shorten(result), result.chars or len(result.text)
 
 
-def _reads_repository_file(thread: Session, call: Event | None) -> bool:
-    if call is None or not thread.cwd or not tools.returns_file(thread.source, call.tool):
-        return False
-    file = (call.fields or {}).get(tools.target_field(thread.source, call.tool))
-    if not isinstance(file, str) or "://" in file or "\0" in file + thread.cwd:
-        return False
-    cwd = _resolve(thread.cwd)
-    path = _resolve(file if _ROOTED.match(file) else f"{thread.cwd}/{file}")
+def _long_repository_reads(thread: Session) -> Iterator[Event]:
+    """The long, successful results that hold a file of the thread's repository."""
+    long = [event for event in thread.events if event.kind == "result" and len(event.text) > _LONGEST_WHOLE]
+    if not long or not thread.cwd or "\0" in thread.cwd:
+        return
+    calls = {event.key: event for event in thread.events if event.kind == "call"}
+    folders = tuple(f"{folder}/" for folder in _repository_folders(_resolve(thread.cwd), thread.branch))
+    for result in long:
+        call = calls.get(result.call or "")
+        if call is None or result.status or not tools.returns_file(thread.source, call.tool):
+            continue
+        file = (call.fields or {}).get(tools.target_field(thread.source, call.tool))
+        if not isinstance(file, str) or "://" in file or "\0" in file:
+            continue
+        if _resolve(file if _ROOTED.match(file) else f"{thread.cwd}/{file}").startswith(folders):
+            yield result
+
+
+def _repository_folders(cwd: str, branch: str | None) -> list[str]:
+    """The working trees of the repository that a thread ran in."""
     if repository := _repository_above(cwd):
-        folders = repository.folders
-    else:  # it ran on another machine, or its folder is gone: only a recorded branch shows that it was a repository
-        folders = [cwd] if thread.branch and not _is_folder(cwd) else []
-    return any(path.startswith(folder + "/") for folder in folders)
+        return repository.folders
+    # It ran on another machine, or its folder is gone: only a recorded branch shows that it was a repository.
+    return [cwd] if branch and not _is_folder(cwd) else []
 
 
 @per_export
 def _resolve(path: str) -> str:
     """A path without `..`, links or the `~` that redaction wrote. It may be from another kind of system."""
     path = os.path.expanduser(path.replace("\\", "/"))
-    return comparable(os.path.realpath(path) if os.path.isabs(path) else posixpath.normpath(path))
+    if not os.path.isabs(path):
+        return comparable(posixpath.normpath(path))
+    folder, name = os.path.split(path)  # files are many and their folders few, so each folder is resolved once
+    path = os.path.normpath(os.path.join(_real_folder(folder), name))
+    return comparable(os.path.realpath(path) if os.path.islink(path) else path)
+
+
+@per_export
+def _real_folder(folder: str) -> str:
+    return os.path.realpath(folder)
 
 
 @per_export

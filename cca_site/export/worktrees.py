@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 from cca_site.model import Session
-from cca_site.model.facts.checkouts import Checkout, added_worktrees
+from cca_site.model.facts.checkouts import Checkout
 from cca_site.support import git
 from cca_site.support.memo import per_export
 from cca_site.support.project import Project, comparable
@@ -12,25 +12,38 @@ from cca_site.support.project import Project, comparable
 
 def edited_in(session: Session, repository: Project | None) -> list[str]:
     """The tops of the working trees, other than its own, in which the session edited a file."""
+    edited = {
+        (edit.path, thread.cwd)
+        for thread in session.threads
+        for event in thread.events
+        if event.edits
+        for edit in event.edits
+    }
+    if not edited:
+        return []
     checkout = Checkout(session)
-    edits = ((thread, edit) for thread in session.threads for event in thread.events for edit in event.edits or ())
-    paths = {comparable(checkout.absolute(edit.path, thread.cwd)) for thread, edit in edits}
-    added = (checkout.absolute(top, thread.cwd) for thread in session.threads for top in added_worktrees(thread.events))
-    tops = {*added, *(repository.folders if repository else ())} - {repository and comparable(str(repository.root))}
+    paths = {comparable(checkout.absolute(*edit)) for edit in edited}
+    tops: set[str | None] = {*checkout.added_worktrees}
     if repository is not None:
-        tops.update(_removed_top(path, checkout, repository.root) for path in paths)
-    return sorted(top for top in tops if top and any(path.startswith(f"{comparable(top)}/") for path in paths))
+        root = comparable(str(repository.root))
+        tops = {*tops, *repository.folders} - {root}
+        tops.update(_removed_top(path, checkout, root) for path in paths if path.startswith(f"{root}/"))
+    return sorted(top for top in tops if top and _holds_any(comparable(top), paths))
 
 
-def _removed_top(path: str, checkout: Checkout, root: Path) -> str | None:
+def _holds_any(folder: str, paths: set[str]) -> bool:
+    return any(path.startswith(f"{folder}/") for path in paths)
+
+
+def _removed_top(path: str, checkout: Checkout, root: str) -> str | None:
     """The top of a removed worktree such as `.worktrees/mia/tax`, where the session never named it.
 
     By the path alone, `tax` would be a folder of the repository. It is not if the repository lacks it and has the file.
     """
     guess = checkout.path(path) or ""
     folder, _, rest = guess.partition("/")
-    is_in_holder = path.startswith(f"{comparable(str(root))}/") and path != comparable(str(root / guess))
-    if is_in_holder and rest and not os.path.exists(root / folder) and os.path.isfile(root / rest):
+    is_in_holder = path != comparable(f"{root}/{guess}")
+    if is_in_holder and rest and not os.path.exists(f"{root}/{folder}") and os.path.isfile(f"{root}/{rest}"):
         return path.removesuffix(f"/{rest}")
     return None
 

@@ -15,7 +15,7 @@ from cca_site.model.facts import shell
 IsFolder = Callable[[str], bool]  # whether the repository has a folder at a path
 _WINDOWS = re.compile(r"[A-Za-z]:[/\\]|[~\\]\\")
 _ABSOLUTE = re.compile(r"/|~(?:/|$)|[A-Za-z]:/")
-_MACOS_ALIAS = re.compile(r"^/private(?=/(?:tmp|var)/)")
+_MACOS_ALIASES = ("/private/tmp/", "/private/var/")
 # Folders that hold worktrees: inside a repository, and those in which a manager has a folder for each repository.
 _INNER_HOLDER = re.compile(r"(?:\.[\w-]+/worktrees|\.(?:[\w-]+-)?worktrees?|\.conductor|\.trees|\.wt)/")
 _OUTER_HOLDER = re.compile(r".*/(?:conductor/workspaces/[^/]+|\.(?:cursor|codex)/worktrees/[^/]+|[^/]+[.-]worktrees)/")
@@ -64,14 +64,18 @@ class Checkout:
     @cached_property
     def branches(self) -> set[str]:
         """Every branch that the session ran on."""
-        events = (event for thread in self._threads for event in thread.events)
-        names = {self._session.branch, *getattr(self._session, "branches", ()), *(event.branch for event in events)}
-        return {name for name in names if name}
+        later = {event.branch for thread in self._threads for event in thread.events if event.branch}
+        return {name for name in (self._session.branch, *getattr(self._session, "branches", ()), *later) if name}
 
     @cached_property
     def topic_branches(self) -> set[str]:
         """Those that another repository is unlikely to have too."""
         return self.branches - USUAL_BRANCHES
+
+    @cached_property
+    def added_worktrees(self) -> set[str]:
+        """The tops of the worktrees that the session's commands added."""
+        return {self.absolute(top, thread.cwd) for thread in self._threads for top in _added_worktrees(thread.events)}
 
     @cached_property
     def _on_windows(self) -> bool:
@@ -80,11 +84,9 @@ class Checkout:
     @cached_property
     def _tops(self) -> list[str]:
         """The tops of the working trees, the innermost first."""
-        tops = {*self._given, *map(self.absolute, self._session.worktrees)}
-        for thread in self._threads:
-            tops.update(self.absolute(path, thread.cwd) for path in added_worktrees(thread.events))
-            if thread.cwd and self._is_managed(plain(thread.cwd)):
-                tops.add(self._guess_top(plain(thread.cwd)))
+        tops = {*self._given, *map(self.absolute, self._session.worktrees), *self.added_worktrees}
+        folders = {plain(thread.cwd) for thread in self._threads if thread.cwd}
+        tops.update(self._guess_top(folder) for folder in folders if self._is_managed(folder))
         if self.cwd:
             own = self.cwd.rsplit("/", self._session.depth)[0] if self._session.depth else self._guess_top(self.cwd)
             tops.update([own, *self._main_clones(own)])
@@ -99,7 +101,7 @@ class Checkout:
             inside = rest[len(self._worktree_name(rest)) + 1 :]
         if inside is None or _NOT_SOURCE.search(inside) or _AGENT_NOTES.search(inside):
             return None
-        is_agents_own = _NOT_SOURCE.search(full) and not self._is_managed(full) and self.cwd in ("~", None)
+        is_agents_own = self.cwd in ("~", None) and _NOT_SOURCE.search(full) and not self._is_managed(full)
         return None if is_agents_own else inside
 
     def _below(self, top: str, full: str) -> str | None:
@@ -136,7 +138,7 @@ class Checkout:
             return folder[: holder.end()] + self._worktree_name(folder[holder.end() :], is_cwd=True)
         top = root_of(folder, self._names, self._is_folder)
         below = folder[len(top) + 1 :]
-        if self._is_folder is None and any(_is_named_after(below, branch) for branch in self.topic_branches):
+        if below and self._is_folder is None and any(_is_named_after(below, branch) for branch in self.topic_branches):
             return folder
         return top
 
@@ -167,7 +169,8 @@ class Checkout:
 def plain(path: str, windows: bool = False) -> str:
     """A path with forward slashes, and without `.` and `..`."""
     slashed = path.replace("\\", "/") if windows or _WINDOWS.match(path) else path
-    return _MACOS_ALIAS.sub("", posixpath.normpath(slashed))
+    normal = posixpath.normpath(slashed)
+    return normal.removeprefix("/private") if normal.startswith(_MACOS_ALIASES) else normal
 
 
 def root_of(cwd: str, names: Collection[str], is_folder: IsFolder | None = None) -> str:
@@ -178,11 +181,12 @@ def root_of(cwd: str, names: Collection[str], is_folder: IsFolder | None = None)
     """
     folder = plain(cwd)
     parts = folder.split("/")
-    splits = [("/".join(parts[:count]), "/".join(parts[count:])) for count in range(1, len(parts) + 1)]
-    named = [(top, rest) for top, rest in splits if posixpath.basename(top).lower() in names]
+    depths = range(1, len(parts) + 1)
+    named = [depth for depth in depths if parts[depth - 1].lower() in names]
     if is_folder is None:
-        return named[-1][0] if named else folder
-    inside = (top for top, rest in (*named, *splits) if top not in ("", "~") and (not rest or is_folder(rest)))
+        return "/".join(parts[: named[-1]]) if named else folder
+    splits = (("/".join(parts[:depth]), "/".join(parts[depth:])) for depth in (*named, *depths))
+    inside = (top for top, rest in splits if top not in ("", "~") and (not rest or is_folder(rest)))
     return next(inside, folder)
 
 
@@ -197,7 +201,7 @@ def _is_named_after(folder: str, branch: str) -> bool:
     return bool(name) and name in spellings
 
 
-def added_worktrees(events: list[Event]) -> Iterable[str]:
+def _added_worktrees(events: list[Event]) -> Iterable[str]:
     """The folders of `git worktree add` commands, unless they ran in some other repository."""
     for event in events:
         if event.kind == "call" and "worktree add" in shell.command_of(event):

@@ -9,16 +9,17 @@ from typing import NamedTuple
 from cca_site.model import Event
 
 LONGEST = 20_000  # characters of a command that are looked at, not counting its here-documents
-_HERE_DOCUMENT = re.compile(r"""(?<!<)<<-?[ ]*['"]?(\w+)['"]?([^\n]*)((?s:.*?))(?:\n[ \t]*\1\b|\Z)""")
+_HERE_DOCUMENT = re.compile(r"""(?<!<)<<-?[ ]*['"]?(\w+)['"]?([^\n]*)((?:\n[^\n]*+)*?)(?:\n[ \t]*\1\b|\Z)""")
 _DOCUMENT_MARK = re.compile(r" <\0(\d+) ")  # stands for a here-document while the command is split
 _TOKEN = re.compile(
     r"""(?x)
       (?P<comment> \#[^\n]* )
     | (?P<redirection> [\d&]?(?:>>?|<)[ ]*&?(?: "[^"\n]*" | [^\s;&|()<>]* ) )
     | (?P<operator> && | \|\| | \|&? | [;&\n()] )
-    | (?P<word> (?: "(?:[^"\\]|\\.)*" | '[^']*' | \$\([^()]*\) | \\. | [^\s;&|()<>] )+ )
+    | (?P<word> (?: [^\s;&|()<>"'$\\]++ | "(?:[^"\\]++|\\.)*+" | '[^']*' | \$\([^()]*\) | \\. | [^\s;&|()<>] )+ )
     """
 )
+_SAME_AS = {"\n": ";", "|&": "|"}  # operators
 _ASSIGNMENT = re.compile(r"(\w+)=(.*)", re.DOTALL)
 _VARIABLE = re.compile(r"\$\{?(\w+)\}?")
 _KEYWORDS = frozenset({"do", "then", "else", "if", "while", "until", "{", "}", "export"})
@@ -55,10 +56,11 @@ def steps(command: str, folder: str = "") -> list[Step]:
     outer: list[str] = []  # the folders to which open subshells and `pushd` return
     for raw, operator, document, targets in _split(command):
         words = _expand(raw, variables)
+        then = "" if operator in ("(", ")") else operator
         if words:
-            found.append(Step(words, "", folder, document, tuple(_expand(targets, variables))))
-        if found and operator not in "()" and not found[-1].then:
-            found[-1] = found[-1]._replace(then=operator)
+            found.append(Step(words, then, folder, document, tuple(_expand(targets, variables)) if targets else ()))
+        elif then and found and not found[-1].then:
+            found[-1] = found[-1]._replace(then=then)
         program = words[0] if words else ""
         if operator == "(" or program == "pushd":
             outer.append(folder)
@@ -73,7 +75,7 @@ def steps(command: str, folder: str = "") -> list[Step]:
 
 def git_command(step: Step) -> Step | None:
     """A git step as its subcommand with arguments, in the folder that `-C` names; None for another program."""
-    if posixpath.basename(step.words[0]) != "git":
+    if step.words[0].rpartition("/")[2] != "git":
         return None
     words, folder = step.words[1:], step.folder
     while len(words) > 1 and words[0].startswith("-"):
@@ -96,10 +98,10 @@ def join(folder: str, path: str) -> str:
 
 
 def _first_text(call: Event, names: tuple[str, ...]) -> str:
-    fields = call.fields or {}
-    for name in names:
-        if isinstance(value := fields.get(name), str):
-            return value
+    if fields := call.fields:
+        for name in names:
+            if name in fields and isinstance(value := fields[name], str):
+                return value
     return ""
 
 
@@ -111,17 +113,19 @@ def _split(command: str) -> Iterator[tuple[list[str], str, str, list[str]]]:
         documents.append(found[3].removeprefix("\n"))
         return f" <\0{len(documents) - 1} {found[2]}"
 
-    text = _HERE_DOCUMENT.sub(take_out, command.replace("\0", "").replace("\r\n", "\n"))
+    text = command.replace("\0", "").replace("\r\n", "\n")
+    if "<<" in text:
+        text = _HERE_DOCUMENT.sub(take_out, text)
     words, document, targets = list[str](), "", list[str]()
-    for token in _TOKEN.finditer(text[:LONGEST].replace("\\\n", " ")):
-        if token["word"]:
-            words.append(_DOCUMENT_MARK.sub("", token["word"]))
-        elif token["operator"]:
-            yield words, {"\n": ";", "|&": "|"}.get(token[0], token[0]), document, targets
+    for _comment, redirection, operator, word in _TOKEN.findall(text[:LONGEST].replace("\\\n", " ")):
+        if word:
+            words.append(_DOCUMENT_MARK.sub("", word) if documents else word)
+        elif operator:
+            yield words, _SAME_AS.get(operator, operator), document, targets
             words, document, targets = [], "", []
-        elif mark := _DOCUMENT_MARK.match(f" {token[0]} "):
+        elif mark := _DOCUMENT_MARK.match(f" {redirection} "):
             document = documents[int(mark[1])]
-        elif token[0].startswith(">") and (target := token[0].lstrip("> ")) and not target.startswith("&"):
+        elif redirection.startswith(">") and (target := redirection.lstrip("> ")) and not target.startswith("&"):
             targets.append(target)
     yield words, "", document, targets
 
@@ -131,7 +135,8 @@ def _expand(raw: list[str], variables: dict[str, str]) -> list[str]:
     words: list[str] = []
     for quoted in raw:
         word = quoted[1:-1] if quoted[0] == quoted[-1] and quoted[0] in "\"'" else quoted.replace('"', "")
-        word = _VARIABLE.sub(lambda name: variables.get(name[1], name[0]), word)[:LONGEST]
+        if "$" in word:
+            word = _VARIABLE.sub(lambda name: variables.get(name[1], name[0]), word)[:LONGEST]
         if not words and (assignment := _ASSIGNMENT.fullmatch(word)):
             variables[assignment[1]] = assignment[2].strip("'")[:500]
         elif words or word not in _KEYWORDS:
@@ -148,6 +153,6 @@ def _enter(earlier: list[Step], folder: str, target: str) -> str:
 def _unwrap(step: Step) -> list[Step]:
     """The steps of `bash -c SCRIPT`; any other step as it is."""
     words = step.words
-    is_script = len(words) > 2 and posixpath.basename(words[0]) in _SHELLS and words[-2] in ("-c", "-lc", "-ec")
+    is_script = len(words) > 2 and words[-2] in ("-c", "-lc", "-ec") and posixpath.basename(words[0]) in _SHELLS
     inner = steps(words[-1], step.folder) if is_script else []
     return [*inner[:-1], inner[-1]._replace(then=step.then)] if inner else [step]

@@ -1,7 +1,8 @@
 """A session's title: the agent's own, else the first thing that says what was wanted."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from itertools import dropwhile, islice
 
 from cca_site.model import FEEDBACK, Event, Session
 from cca_site.model.facts.plans import plan_in
@@ -22,6 +23,7 @@ _LABEL = re.compile(r"[A-Z][a-z]+ [A-Z][a-z]+")  # a line such as "Bug Report", 
 _WORDLESS = re.compile(r"\s*(?:\[[^\]\n]*\]|<([a-z]+[_-][\w-]+)(?: [^<>]*)?>.*</\1>)\s*", re.DOTALL)
 _TAG = re.compile(r"</?[A-Za-z][\w-]*(?: [^<>\n]*)?>")
 _JSON = re.compile(r'\{\s*"|\[\s*[{"]')
+_WORD = re.compile(r"[\w']+")
 _FILLER = frozenset(
     """a afternoon again ahead all and are both can carry claude codex continue cool discuss do evening fine from go
     going good great hello help hey hi hiya how it keep left let's lets me morning no nope now off ok okay on ping
@@ -88,13 +90,19 @@ def _plan_title(plan: str) -> str | None:
 
 def _first_sentence(text: str) -> str | None:
     """The first sentence after any greeting. A short lead-in takes the next line with it."""
-    lines = [" ".join(_HEADING.sub(r"\1", part).split()) for part in text.splitlines() if "```" not in part[:8]]
-    start = next((index for index, line in enumerate(lines) if not _is_filler(line)), 0)
-    line, *following = [line for line in lines[start:] if line] or [""]
+    after_greeting = list(islice(dropwhile(_is_filler, _plain_lines(text)), 2))
+    line, *following = after_greeting or list(islice(_plain_lines(text), 2)) or [""]
     if following and len(line) < _SHORTEST_SENTENCE and (line.endswith(":") or _is_label(line)):
         line = f"{line.removesuffix(':')}: {following[0]}"
     end = line.find(". ", _SHORTEST_SENTENCE, LENGTH)
     return (line[: end + 1] if end > 0 else _shorten(line)) or None
+
+
+def _plain_lines(text: str) -> Iterator[str]:
+    """The lines that are neither blank nor a code fence, without heading marks or extra spaces."""
+    for part in text.splitlines():
+        if "```" not in part[:8] and (line := " ".join(_HEADING.sub(r"\1", part).split())):
+            yield line
 
 
 def _shorten(line: str) -> str:
@@ -106,7 +114,7 @@ def _is_label(line: str) -> bool:
 
 
 def _is_filler(line: str) -> bool:
-    return all(word in _FILLER or word.isdigit() for word in re.findall(r"[\w']+", line.lower()))
+    return all(word[0] in _FILLER or word[0].isdigit() for word in _WORD.finditer(line.lower()))
 
 
 def _rank(event: Event, line: str) -> int:
