@@ -25,8 +25,15 @@ def replacement(path: str, old: str, new: str) -> Edit:
 def from_unified(path: str, diff: str) -> Edit:
     """The edit in one file's unified diff, with or without its headers."""
     start = 0 if diff.startswith("@@") else diff.find("\n@@") + 1
-    lines = split_lines(diff[start:]) if start or not diff.startswith(("diff ", "Index: ", "--- ")) else []
-    return Edit(path, "update", "\n".join(line for line in lines if not line.startswith("\\")))
+    has_hunks = start or not diff.startswith(("diff ", "Index: ", "--- "))
+    return from_hunks(path, diff[start:].removesuffix("\n") if has_hunks else "")
+
+
+def from_hunks(path: str, hunks: str) -> Edit:
+    """The edit in a diff's hunks, without their notes such as `No newline at end of file`."""
+    if hunks.startswith("\\") or "\n\\" in hunks:
+        hunks = "\n".join(line for line in hunks.split("\n") if not line.startswith("\\"))
+    return Edit(path, "update", hunks)
 
 
 def _marked(mark: str, lines: list[str]) -> list[str]:

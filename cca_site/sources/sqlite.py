@@ -5,6 +5,7 @@ import struct
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -80,7 +81,7 @@ def _connect(path: str, access: str) -> "sqlite3.Connection":
     connection = sqlite3.connect(
         f"{uri}?mode=ro&{access}", timeout=WAIT, isolation_level=None, check_same_thread=False, uri=True
     )
-    connection.text_factory = lambda data: data.decode(errors="replace")
+    connection.text_factory = partial(str, encoding="utf-8", errors="replace")
     if access == _PRIVATE_INDEX:
         connection.execute("PRAGMA locking_mode=EXCLUSIVE")  # the log's index is then built in memory
     return connection

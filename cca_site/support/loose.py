@@ -69,7 +69,7 @@ def first_text(record: dict[str, Any], *names: str) -> str:
 
 def unwrap(value: Any) -> Any:
     """The JSON inside a string or bytes. Anything else comes back as it is."""
-    if not value or not isinstance(value, str | bytes):
+    if not value or not isinstance(value, (str, bytes)):
         return value
     try:
         return loads(value if isinstance(value, bytes) else value.encode(), {}, msgspec.json.decode)

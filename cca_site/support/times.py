@@ -20,7 +20,7 @@ def parse(text: object) -> int | None:
 
 def checked(milliseconds: object) -> int | None:
     """A number of milliseconds, if it is a time after 1970 that can be written as a date."""
-    return int(milliseconds) if isinstance(milliseconds, int | float) and 1 < milliseconds <= LATEST else None
+    return int(milliseconds) if isinstance(milliseconds, (int, float)) and 1 < milliseconds <= LATEST else None
 
 
 def moment(milliseconds: int) -> datetime:

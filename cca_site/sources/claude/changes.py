@@ -3,7 +3,7 @@
 from typing import Any
 
 from cca_site.model import Edit, Event
-from cca_site.model.edits import replacement
+from cca_site.model.edits import from_hunks, replacement
 from cca_site.sources.claude.records import Hunk, Outcome
 from cca_site.support.loose import as_dict, as_list, as_text
 
@@ -43,7 +43,4 @@ def _from_patch(path: str, patch: list[Hunk]) -> Edit:
         numbers = (hunk.old_start, hunk.old_lines, hunk.new_start, hunk.new_lines)
         lines.append("@@" if None in numbers else "@@ -{},{} +{},{} @@".format(*numbers))
         lines += hunk.lines
-    text = "\n".join(lines)
-    if "\n\\" in text:  # "\ No newline at end of file"
-        text = "\n".join(line for line in lines if not line.startswith("\\"))
-    return Edit(path, "update", text)
+    return from_hunks(path, "\n".join(lines))

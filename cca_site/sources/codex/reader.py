@@ -69,13 +69,12 @@ class _Reader:
         state = self.state
         for number, (state.line, record) in enumerate(rollouts.records(path, self.session.problems)):
             state.stamp = as_text(record.get("timestamp"))
-            state.time = times.parse(state.stamp)
             kind, payload = record.get("type"), record.get("payload")
             if not isinstance(payload, dict):
                 self._bare(record, number)
             elif kind == "session_meta":
                 self._meta(payload, number)
-            elif self._is_copied(record):
+            elif (self.inheritance or self.in_import) and self._is_copied(record):
                 self.meter.inherit(payload)
             else:
                 self.inheritance, self.in_import = None, False
@@ -87,7 +86,7 @@ class _Reader:
         """Whether a record repeats the history of a parent thread, or of another agent's session."""
         if self.inheritance:
             return self.inheritance.covers(record, self.state.time)
-        return self.in_import and not imports.starts_own_turn(record["payload"])
+        return not imports.starts_own_turn(record["payload"])
 
     def _record(self, kind: object, payload: Json) -> None:
         if kind == "event_msg":

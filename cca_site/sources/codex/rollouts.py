@@ -121,7 +121,9 @@ def folder_in(payload: Json) -> str | None:
 
 def records(path: str, problems: dict[str, int]) -> Iterator[tuple[int, Json]]:
     """Yield each record of a plain or compressed rollout, with its line number."""
-    return jsonl.parse_lines(_lines(path), problems, jsonl.decode_object)
+    if path.endswith(".zst"):
+        return jsonl.parse_lines(_lines(path), problems, jsonl.decode_object)
+    return jsonl.records(path, problems, jsonl.decode_object)
 
 
 def _lines(path: str, buffer: int = _BUFFER) -> Iterator[bytes]:

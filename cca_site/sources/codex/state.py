@@ -2,6 +2,7 @@
 
 from cca_site.model import Event, Image, Session
 from cca_site.sources.thread import Thread
+from cca_site.support import times
 from cca_site.support.loose import Json, as_count, as_text
 
 _COPY_GAP = 1000  # milliseconds; a parent's history is copied in one burst
@@ -15,12 +16,16 @@ class State:
         self.thread = Thread(session)
         self.line = 0
         self.stamp = ""  # the record's time as written; keys use it, since a migrated file has other lines
-        self.time: int | None = None
         self.bare = False  # the earliest format
         self.unbilled: list[Event] = []  # what the model produced since its last usage record
         self.images: list[Image] = []  # of the user message that the next prompt event stands for
         self.prompted: bool | None = None  # whether this turn has had a prompt; None if turns are not marked
         self.typed_command: Event | None = None
+
+    @property
+    def time(self) -> int | None:
+        """The current record's time. It is parsed on demand, since most records make no event."""
+        return times.parse(self.stamp)
 
     def stamped(self, event: Event) -> Event:
         """Give an event the current record's time and line."""

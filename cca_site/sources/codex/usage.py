@@ -92,12 +92,14 @@ class Meter:
         state = self._state
         recorded = [counts.required(tokens.get(kind, 0)) for kind in ("input_tokens", "output_tokens")]
         recorded += [tokens.get(kind) for kind in _CACHE_COUNTS]
-        sent, output, read, written = map(as_count, recorded)
+        numbers = counts.read(recorded, state.session.problems)
         model, tier = as_text(stated.get("model")) or self._model, as_text(stated.get("service_tier"))
-        usage = Usage(model, max(sent - read - written, 0), output, read, written, time=state.time)
-        usage.provider, usage.variant = self.provider, _PRICED_TIERS.get(tier) if tier else self._variant
-        if not counts.are_readable(recorded, state.session.problems) or not (usage.context or output):
+        if numbers is None or not any(numbers):
             usage = counts.unknown(model, state.time)
+        else:
+            sent, output, read, written = numbers
+            usage = Usage(model, max(sent - read - written, 0), output, read, written, time=state.time)
+            usage.provider, usage.variant = self.provider, _PRICED_TIERS.get(tier) if tier else self._variant
         index = self._silent = state.thread.request(name, usage)
         if state.unbilled:
             self.link_events()

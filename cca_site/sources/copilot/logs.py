@@ -66,7 +66,7 @@ def place(candidate: Candidate) -> list[str]:
 def later_folders(candidate: Candidate) -> list[str]:
     """The folders that the session was moved to with `/cwd`, or was resumed in."""
     folders = []
-    for _, record in jsonl.records(candidate.path, {}, jsonl.decode_object):
+    for _, record in jsonl.parse_lines(jsonl.lines_with(candidate.path, '"session.'), {}, jsonl.decode_object):
         if record.get("type") == "session.context_changed":
             folders.append(as_text(dig(record, "data", "cwd")))
         elif record.get("type") == "session.resume":

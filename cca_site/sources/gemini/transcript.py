@@ -8,7 +8,7 @@ from cca_site.sources.gemini import tools
 from cca_site.sources.gemini.log import SHELL, Log, Message, parts, split_context, text_of
 from cca_site.sources.thread import Thread
 from cca_site.support import times
-from cca_site.support.loose import Json, as_count, as_dict, as_text, objects
+from cca_site.support.loose import Json, as_dict, as_text, objects
 
 _REFERENCED = "--- Content from referenced files ---"
 _INSTRUCTIONS = re.compile(r"^--- Context from: (.+) ---$", re.MULTILINE)
@@ -112,9 +112,7 @@ class Transcript:
         model = as_text(data.get("model"))
         if tokens := as_dict(data.get("tokens")):
             recorded = [tokens.get(name) for name in ("input", "cached", "tool", "output", "thoughts")]
-            sent, cached, tool, output, thoughts = map(as_count, recorded)
-            usage = Usage(model, max(sent - cached, 0) + tool, output + thoughts, cached, time=time, provider="google")
-            api = self._thread.request(message.id, counts.checked(usage, recorded, self._thread.session.problems))
+            api = self._thread.request(message.id, _usage(model, time, counts.read(recorded, self.session.problems)))
         else:
             self._thread.use_model(model)
         if thinking := _thinking(data):
@@ -159,6 +157,13 @@ class Transcript:
 def role_of(call: Event) -> str:
     """The agent that a call names. In older releases each agent is a tool of its own."""
     return as_text((call.fields or {}).get("agent_name")) or call.tool or "subagent"
+
+
+def _usage(model: str, time: int | None, numbers: list[int] | None) -> Usage:
+    if numbers is None:
+        return counts.unknown(model, time)
+    sent, cached, tool, output, thoughts = numbers
+    return Usage(model, max(sent - cached, 0) + tool, output + thoughts, cached, time=time, provider="google")
 
 
 def _thinking(data: Json) -> str:

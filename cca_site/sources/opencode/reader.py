@@ -163,17 +163,19 @@ class _Reader:
         tokens = as_dict(step.get("tokens") or data.get("tokens"))
         cache = as_dict(tokens.get("cache"))
         recorded = [*map(tokens.get, ("input", "output", "reasoning")), cache.get("read"), cache.get("write")]
-        sent, output, reasoning, read, written = map(as_count, recorded)
-        usage = Usage(as_text(data.get("modelID")), sent, output, read, written, time=checked(message.created))
+        name, model, time = f"{message.id}:{index}", as_text(data.get("modelID")), checked(message.created)
+        if (numbers := counts.read(recorded, self.session.problems)) is None:
+            return self.thread.request(name, counts.unknown(model, time))
+        sent, output, reasoning, read, written = numbers
+        usage = Usage(model, sent, output, read, written, time=time)
         usage.side, usage.provider = side, as_text(data.get("providerID")) or None
         if not _includes_reasoning(reasoning, usage, tokens, self.session.version):
             usage.output += reasoning
-        is_empty = not (usage.output or usage.context)
-        has_answered = bool(data.get("finish")) and not data.get("error") and not self.user_shell
-        if not counts.are_readable(recorded, self.session.problems) or (is_empty and has_answered):
-            return self.thread.request(f"{message.id}:{index}", counts.unknown(usage.model, usage.time))
-        if not is_empty:
-            return self.thread.request(f"{message.id}:{index}", usage)
+        if usage.output or usage.context:
+            return self.thread.request(name, usage)
+        has_answered = data.get("finish") and not data.get("error") and not self.user_shell
+        if has_answered:
+            return self.thread.request(name, counts.unknown(model, time))
         if not self.user_shell:
             self.thread.use_model(usage.model)
         return None

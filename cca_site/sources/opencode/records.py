@@ -2,6 +2,8 @@
 
 from typing import Any, NamedTuple
 
+from msgspec import Struct
+
 from cca_site.support.jsonl import BAD_JSON, decode_object, loads, note
 from cca_site.support.loose import Json
 
@@ -9,7 +11,7 @@ REASONING_APART = "reasoningApart"  # our mark on tokens whose `output` is known
 USER_SHELL = "The following tool was executed by the user"
 
 
-class Message(NamedTuple):
+class Message(Struct, gc=False):
     """A message in the form of version 1, with its parts and their ids."""
 
     id: str

@@ -132,12 +132,11 @@ def _indented(edit: Edit, written: str) -> Edit:
     The client strips the indentation that all lines of a diff share. The call's own text still has it.
     """
     lines = edit.text.split("\n")
-    body = [line for line in lines if line[1:].strip() and line[0] != "@"]
-    changed = [line[1:] for line in body if line[0] != " "]
+    changed = next((line[1:] for line in reversed(lines) if line[1:].strip() and line[0] not in "@ "), None)
     originals = written.split("\n")
-    if not changed or changed[-1] in originals:
+    if not changed or changed in originals:
         return edit
-    starts = (line.removesuffix(changed[-1]) for line in originals if line.endswith(changed[-1]))
+    starts = (line.removesuffix(changed) for line in originals if line.endswith(changed))
     if indent := next((start for start in starts if start.isspace()), None):
         edit.text = "\n".join([line[0] + indent + line[1:] if line[1:] and line[0] != "@" else line for line in lines])
     return edit
