@@ -26,6 +26,10 @@ def rollout(home, *records, name=ID, page="", first=0, **meta):
     return path
 
 
+def as_one_array(path, indent=None):
+    path.write_text(json.dumps([json.loads(line) for line in path.read_text().splitlines()], indent=indent))
+
+
 def event(kind, /, **fields):
     return "event_msg", {"type": kind, **fields}
 
@@ -327,7 +331,32 @@ def test_commands_beside_a_patch_are_kept(home):
 @pytest.mark.parametrize("indent", [None, 2])
 def test_a_rollout_rewritten_as_one_array_is_named_with_its_cause(cca, home, repo, indent):
     path = rollout(home, prompt("Hello."), cwd=str(repo))
-    path.write_text(json.dumps([json.loads(line) for line in path.read_text().splitlines()], indent=indent))
+    as_one_array(path, indent)
     for scope in ([], ["--all-projects"]):
         done = cca("export", *scope, cwd=repo, status=1)
         assert f"{path.name}: it is one JSON array" in done.stdout + done.stderr
+
+
+@pytest.mark.parametrize("cwd", ["/elsewhere", None])
+def test_an_array_that_is_not_this_projects_fails_only_an_export_of_all(cca, home, repo, cwd):
+    rollout(home, prompt("Ours."), cwd=str(repo))
+    path = rollout(home, prompt("Theirs."), name=ID[:-1] + "2", cwd=cwd)
+    as_one_array(path)
+    cca("export", cwd=repo)
+    assert len(list((repo / "sessions").rglob("*.md"))) == 1
+    done = cca("export", "--all-projects", cwd=repo, status=1)
+    assert f"{path.name}: it is one JSON array" in done.stdout + done.stderr
+
+
+def test_a_subagent_that_is_an_array_is_named_and_costs_its_session_nothing(cca, home, repo):
+    rollout(home, prompt("Ours."), cwd=str(repo))
+    path = rollout(home, prompt("Look."), name=ID[:-1] + "2", cwd=str(repo), parent_thread_id=ID)
+    as_one_array(path)
+    done = cca("export", cwd=repo, status=1)
+    assert f"{path.name}: it is one JSON array" in done.stdout + done.stderr
+    assert len(list((repo / "sessions").rglob("*.md"))) == 1
+
+
+def test_an_array_with_no_header_is_placed_by_its_turns(home):
+    as_one_array(rollout(home, ("turn_context", {"cwd": "/shop"}), cwd=None), indent=2)
+    assert codex.place(*find("codex"), None) == ["/shop"]

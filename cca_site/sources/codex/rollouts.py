@@ -98,7 +98,8 @@ def discover(root: Path, search: Search) -> list[Candidate]:
 
 def place(candidate: Candidate) -> list[str]:
     """Look for the folder in the first records: the earliest format has no header, and a header may be damaged."""
-    for _, record in islice(records(candidate.path, {}), _FOLDER_WITHIN):
+    lines = _array_items(candidate.path) or _lines(candidate.path)
+    for _, record in islice(jsonl.parse_lines(lines, {}, jsonl.decode_object), _FOLDER_WITHIN):
         if cwd := folder_in(as_dict(record.get("payload")) or record):
             return [cwd]
     return []
@@ -121,6 +122,8 @@ def folder_in(payload: Json) -> str | None:
 
 def records(path: str, problems: dict[str, int]) -> Iterator[tuple[int, Json]]:
     """Yield each record of a plain or compressed rollout, with its line number."""
+    if _array_items(path) is not None:
+        raise CcaError(f"{path}: it is one JSON array, but a Codex session has one JSON record on each line")
     if path.endswith(".zst"):
         return jsonl.parse_lines(_lines(path), problems, jsonl.decode_object)
     return jsonl.records(path, problems, jsonl.decode_object)
@@ -166,25 +169,44 @@ def _walk(top: Path) -> Iterator[tuple[str, list[str]]]:
 
 
 def _opening(path: str) -> _Meta:
-    first = jsonl.first_filled(_lines(path, _HEADER_BUFFER))
-    if first.removeprefix(BOM_UTF8).lstrip().startswith(b"[") and _is_one_array(path):
-        raise CcaError(f"{path}: it is one JSON array, but a Codex session has one JSON record on each line")
-    _, opening = next(jsonl.parse_lines([first], {}, _decode_opening), (0, _Opening()))
-    meta = opening.payload if opening.type == "session_meta" else _Meta()
+    """A rollout's header.
+
+    A file that is one array stands alone, under its own name: reading it fails, for its own project only.
+    """
+    first = _first_line(path)
+    if _opens_array(first) and (items := _array_items(path)) is not None:
+        meta = _header(jsonl.first_filled(items))
+        return _Meta(id=Path(path).stem, cwd=meta.cwd, git=meta.git)
+    meta = _header(first)
     if not as_text(meta.id):
         named = _THREAD_ID.search(os.path.basename(path))
         meta.id = named[0] if named else Path(path).stem
     return meta
 
 
-def _is_one_array(path: str) -> bool:
-    """Whether the whole file is an array, and not a rollout whose first line is damaged."""
+def _header(line: bytes) -> _Meta:
+    _, opening = next(jsonl.parse_lines([line], {}, _decode_opening), (0, _Opening()))
+    return opening.payload if opening.type == "session_meta" else _Meta()
+
+
+def _first_line(path: str) -> bytes:
+    return jsonl.first_filled(_lines(path, _HEADER_BUFFER))
+
+
+def _opens_array(line: bytes) -> bool:
+    return line.removeprefix(BOM_UTF8).lstrip().startswith(b"[")
+
+
+def _array_items(path: str) -> list[bytes] | None:
+    """The records of a file that was rewritten as one array. None for a rollout, even if its first line is damaged."""
+    if not _opens_array(_first_line(path)):
+        return None
     try:
-        jsonl.loads(b"".join(_lines(path)), {}, msgspec.json.Decoder(list[msgspec.Raw]).decode)
+        items = jsonl.loads(b"".join(_lines(path)), {}, msgspec.json.Decoder(list[msgspec.Raw]).decode)
     except jsonl.BAD_JSON as error:
         log.debug("%s is no array: %s", path, error)
-        return False
-    return True
+        return None
+    return list(map(bytes, items))
 
 
 def _parent(meta: _Meta, path: str) -> str | None:
