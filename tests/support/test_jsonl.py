@@ -116,6 +116,15 @@ def test_batches_read_what_single_lines_do(tmp_path_factory, data):
     assert batched == single
 
 
+@given(st.lists(st.sampled_from([b"a.b", b"axb", b"a", b".b", b"\xff", b"\n", b"\r\n"]), max_size=40).map(b"".join))
+def test_marked_lines_are_found_wherever_a_block_ends(tmp_path_factory, data):
+    path = tmp_path_factory.getbasetemp() / "marked.jsonl"
+    path.write_bytes(data)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(jsonl, "_BATCH", 5)
+        assert list(jsonl.lines_with(path, "a.b")) == [line for line in data.splitlines() if b"a.b" in line]
+
+
 @pytest.mark.parametrize(
     ("line", "numbers", "problems"),
     [
