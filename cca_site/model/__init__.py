@@ -30,6 +30,7 @@ LOST = "damaged records"  # the same for what a damaged export has lost: both th
 UNKNOWN_USAGE = "requests with no usable count"  # the same for a request whose counts are all zero, or not numbers
 GAPS = frozenset({UNCOUNTED, LOST, UNKNOWN_USAGE})  # the variants that stand for unknown usage
 US_ONLY = "us"  # the variant, or its last word, of a request that had to run in the United States
+_MILLION = 1e6  # `Rates` are in millionths of a dollar; a price this high is not believed
 
 
 class Usage(Struct, gc=False, omit_defaults=True):
@@ -91,6 +92,18 @@ class Rates(Struct, gc=False, omit_defaults=True):
     context: int | None = None  # the model's context limit, in tokens
     tiers: list["Rates"] = []  # for larger contexts, in rising order
     over: int = 0  # of a tier: the context past which it applies
+
+    @classmethod
+    def from_dollars(cls, prices: dict[str, Any]) -> "Rates | None":
+        """The rates for prices in dollars per million tokens, by our names. None without an input and output price."""
+        believed = {
+            name: round(price * _MILLION)
+            for name, price in prices.items()
+            if isinstance(price, int | float) and 0 <= price < _MILLION
+        }
+        if "input" not in believed or "output" not in believed:
+            return None
+        return cls(believed["input"], believed["output"], believed.get("cache_read"), believed.get("cache_write"))
 
 
 class Edit(Struct, gc=False):

@@ -11,7 +11,6 @@ _OVERCOUNT = (
     "The subagents' tokens and cost are left out: the tool that made this export counted each of their requests "
     "several times. Export the session again for exact figures."
 )
-_MILLION = 1e6  # `Rates` are in millionths of a dollar; a price this high is not believed
 
 
 def describe(session: Session, facts: dict[str, Any]) -> None:
@@ -34,9 +33,9 @@ def describe(session: Session, facts: dict[str, Any]) -> None:
     if limit := as_count(dig(facts, "contextBreakdown", "maxTokens")):
         session.context["limit"] = limit
     for model, entry in as_dict(facts.get("models")).items():
-        sent, output, read, written = (_rate(entry, name) for name in ("input", "output", "cache_read", "cache_write"))
-        if sent is not None and output is not None:
-            session.rates[model] = Rates(sent, output, read, written, as_count(dig(entry, "limit", "context")) or None)
+        if rates := Rates.from_dollars(as_dict(dig(entry, "cost"))):
+            rates.context = as_count(dig(entry, "limit", "context")) or None
+            session.rates[model] = rates
 
 
 def usage(model: str, figures: object) -> Usage | None:
@@ -58,8 +57,3 @@ def add_subagent_usage(session: Session, facts: dict[str, Any]) -> None:
     for number, request in enumerate(sums):
         request.side, request.key, request.time = True, f"s{number}", session.started
     session.requests += sums
-
-
-def _rate(entry: object, name: str) -> int | None:
-    dollars = dig(entry, "cost", name)
-    return round(dollars * _MILLION) if isinstance(dollars, int | float) and 0 <= dollars < _MILLION else None

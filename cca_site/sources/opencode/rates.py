@@ -14,7 +14,6 @@ from cca_site.support.memo import per_export
 log = logging.getLogger(__name__)
 
 
-_MILLION = 1e6  # `Rates` are in millionths of a dollar; a price this high is not believed
 _LONG_CONTEXT = 200_000  # tokens above which `context_over_200k` applies
 
 
@@ -57,12 +56,5 @@ def _priced(provider: object, model: str) -> Rates | None:
 
 
 def _rates(listed: Json) -> Rates | None:
-    prices = (listed | {f"cache_{name}": price for name, price in as_dict(listed.get("cache")).items()}).items()
-    cost = {
-        name: round(price * _MILLION)
-        for name, price in prices
-        if isinstance(price, int | float) and 0 <= price < _MILLION
-    }
-    if "input" not in cost or "output" not in cost:
-        return None
-    return Rates(cost["input"], cost["output"], cost.get("cache_read"), cost.get("cache_write"))
+    nested = {f"cache_{name}": price for name, price in as_dict(listed.get("cache")).items()}
+    return Rates.from_dollars(listed | nested)
