@@ -37,6 +37,16 @@ def test_reads_in_the_repository_and_its_worktrees_are_cut(shop):
     assert is_cut("C:\\work\\shop", "Read", "C:\\work\\shop\\cart.py", branch="main")
 
 
+def test_a_read_through_a_link_counts_where_the_file_really_is(shop):
+    (shop.parent / "logs").mkdir()
+    (shop / "logs").symlink_to(shop.parent / "logs")
+    (shop / "orders.log").symlink_to(shop.parent / "logs/orders.log")
+    (shop.parent / "cart.py").symlink_to(shop / "src/cart.py")
+    assert is_cut(shop, "Read", shop.parent / "cart.py")
+    for path in ("orders.log", "logs/orders.log", "logs/../notes.txt"):
+        assert not is_cut(shop, "Read", path)
+
+
 def test_all_else_stays_whole(shop):
     assert not is_cut(shop, "Read", shop / "cart.py", full=True)
     assert not is_cut(shop, "Read", shop / "cart.py", status="error")
