@@ -78,17 +78,28 @@ class _ThemeCompiler(CodeGenerator):
         node.expr2 = node.expr2 or nodes.Const("", environment=self.environment)
         super().visit_CondExpr(node, frame)
 
+    def visit_Output(self, node: nodes.Output, frame: Frame) -> None:
+        """Write a stretch of text and values as one piece, since each piece is handed up through every open block."""
+        if frame.require_output_check:  # it is outside the blocks of a template that extends another
+            super().visit_Output(node, frame)
+            return
+        self.start_write(frame, node)
+        self.write("concat((")
+        for child in node.nodes:
+            if isinstance(child, nodes.TemplateData):
+                self.write(f"{child.data!r}, ")
+            else:
+                self.write("to_html(")
+                self.visit(child, frame)
+                self.write("), ")
+        self.write("))")
+        self.end_write(frame)
+
     def macro_def(self, macro_ref: MacroRef, frame: Frame) -> None:
         parameters = [argument.name for argument in macro_ref.node.args]
         if macro_ref.accesses_caller:
             parameters.append("caller")
         self.write(f"to_macro(macro, {tuple(parameters)!r})")
-
-    def _output_child_pre(self, node: nodes.Expr, frame: Frame, finalize: Any) -> None:
-        self.write("to_html(")
-
-    def _output_child_post(self, node: nodes.Expr, frame: Frame, finalize: Any) -> None:
-        self.write(")")
 
 
 class ThemeEnvironment(Environment):

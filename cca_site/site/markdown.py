@@ -5,7 +5,7 @@ image is only a link to it, and a link that is not to the web or to an e-mail ad
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import pairwise
 from typing import Any
 
@@ -61,25 +61,9 @@ def render(text: str) -> str:
     """Markdown as safe HTML. Line breaks are kept, as in a chat."""
     if _PLAIN.fullmatch(text) and text.isprintable():
         return f"<p>{text.rstrip()}</p>"
-    out: list[str] = []
-    writer = _Writer()
     text = literals.fence_graphs(printable(text))
     hidden = literals.hide(text)
-    for event in _events(hidden):
-        if isinstance(event, str):
-            out.append(_ALONE.get(event, ""))
-        elif "End" in event:
-            out.append(writer.end())
-        elif "Start" in event:
-            out.append(writer.start(event["Start"]))
-        else:
-            ((name, value),) = event.items()
-            if name == "Code":
-                out.append(f"<code>{_plain(value)}</code>")
-            elif name == "TaskListMarker":
-                out.append("☑ " if value else "☐ ")
-            else:
-                out.append(_linked(value) if "://" in value and writer.literal is None else _plain(value))
+    out = _Writer().write(_events(hidden))
     html = "".join(map(printable, out) if "&#" in text else out)  # an entity such as &#27; is a character by now
     return html if hidden == text else literals.restore(html)
 
@@ -124,7 +108,7 @@ def _linked(text: str) -> str:
 
 
 class _Writer:
-    """Turns the parser's start and end events into tags, and tracks those that are open."""
+    """Turns the parser's events into HTML, and tracks the tags that are open."""
 
     def __init__(self) -> None:
         self.closers: list[str] = []
@@ -132,19 +116,38 @@ class _Writer:
         self.alignments: tuple[str, ...] = ()
         self.cell = 0  # counted through the whole table
 
-    def start(self, tag: Any) -> str:
+    def write(self, events: Iterable[Any]) -> list[str]:
+        """A piece of HTML for each event. An event is a name, or a dict of one name and its value."""
+        out, closers = [], self.closers
+        for event in events:
+            if type(event) is str:
+                out.append(_ALONE.get(event, ""))
+                continue
+            (name,) = event
+            value = event[name]
+            if name == "End":
+                out.append(closers.pop())
+                if self.literal == len(closers):
+                    self.literal = None
+            elif name == "Start":
+                opener, closer = self._start(value)
+                out.append(opener)
+                closers.append(closer)
+            elif name == "Code":
+                out.append(f"<code>{_plain(value)}</code>")
+            elif name == "TaskListMarker":
+                out.append("☑ " if value else "☐ ")
+            else:
+                out.append(_linked(value) if "://" in value and self.literal is None else _plain(value))
+        return out
+
+    def _start(self, tag: Any) -> tuple[str, str]:
+        """What opens and closes an element."""
         name, detail = (tag, None) if isinstance(tag, str) else next(iter(tag.items()))
-        opener, closer = ("", " ") if len(self.closers) > DEEPEST else _TAGS.get(name) or self._tags(name, detail)
+        tags = ("", " ") if len(self.closers) > DEEPEST else _TAGS.get(name) or self._tags(name, detail)
         if self.literal is None and name in ("Link", "Image", "CodeBlock"):
             self.literal = len(self.closers)
-        self.closers.append(closer)
-        return opener
-
-    def end(self) -> str:
-        closer = self.closers.pop()
-        if self.literal == len(self.closers):
-            self.literal = None
-        return closer
+        return tags
 
     def _tags(self, name: str, detail: Any) -> tuple[str, str]:
         if name == "Heading":  # under the page's own

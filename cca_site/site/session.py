@@ -4,6 +4,7 @@ from contextlib import closing
 
 from cca_site.analysis.study import SessionAnalysis
 from cca_site.model import Session
+from cca_site.site import thread_data
 from cca_site.site.context import File, Site
 from cca_site.site.view import Family, Tab
 from cca_site.site.views import dashboard, simulation
@@ -34,7 +35,7 @@ class SessionPages:
         if view is None:
             return []
         if not url.endswith(".html"):
-            return view.data.files
+            return thread_data.of(view).files
         tab = next((tab for tab in TABS if view.path(tab.name) == url and tab.unavailable(view) is None), None)
         return tab.render(view) if tab else []
 

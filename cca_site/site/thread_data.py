@@ -4,6 +4,7 @@ The head file names the others, so one address leads to all of them. A growing s
 last file of long results.
 """
 
+from collections import defaultdict
 from collections.abc import Sequence
 from functools import cache
 from typing import Any, NamedTuple
@@ -13,9 +14,11 @@ from msgspec import Struct
 from msgspec.structs import astuple, fields
 
 from cca_site.analysis.threads import health, timeline
-from cca_site.model import Event, Session
+from cca_site.model import Event
 from cca_site.site.context import File
 from cca_site.site.data import address, data_file
+from cca_site.site.view import View, once_per_view
+from cca_site.site.views import inspector
 from cca_site.site.views.rows import CallRow
 
 CHUNK = 2000  # events in a file
@@ -49,29 +52,23 @@ class Extras(Struct, gc=False):
     long: Long | None = None
 
 
-def head_path(stem: str) -> str:
-    """The address of a thread's head file."""
-    return f"{stem}.js"
-
-
-def build(stem: str, thread: Session, rows: dict[str, CallRow], about: dict[str, Any]) -> ThreadData:
-    """Make a thread's data files.
-
-    `rows` are the calls' rows by key, and `about` is whatever else the head file should hold.
-    """
+@once_per_view
+def of(view: View) -> ThreadData:
+    """A thread's events and figures, for every page that loads them. The Discussion tab writes the files."""
+    stem, thread, rows = view.stem, view.thread, view.rows
     results = _LongResults()
     starts = range(0, len(thread.events) or 1, CHUNK)
     *full, last = [_chunk(thread.events[start : start + CHUNK], rows, results) for start in starts]
     earlier = [data_file(f"{stem}.{number}.js", chunk) for number, chunk in enumerate(full)]
     long = [data_file(f"{stem}.r{number}.js", texts) for number, texts in enumerate(results.files)]
     head = {
-        "about": about,
+        "about": inspector.about(view),
         "requests": _columns(thread.requests),
         "events": last,
         "earlier": [address(file) for file in earlier],
         "results": [address(file) for file in long],
     }
-    file = data_file(head_path(stem), head)
+    file = data_file(view.data_path, head)
     return ThreadData([file, *earlier, *long], address(file))
 
 
@@ -81,13 +78,14 @@ def _chunk(events: list[Event], rows: dict[str, CallRow], results: "_LongResults
     Small values go by column, and bodies by tool: each compresses best beside what is most like it.
     """
     extras = []
-    bodies: dict[str, list[tuple[Any, ...]]] = {}
+    bodies: defaultdict[str, list[tuple[Any, ...]]] = defaultdict(list)
     for event in events:
-        long = results.add(event) if event.kind == "result" and len(event.text) > LONG else None
-        text, weight = event.text[:START] if long else event.text, timeline.weight(event)
-        unseen = not timeline.is_in_history(event)
+        text, long = event.text, None
+        if len(text) > LONG and event.kind == "result":
+            text, long = text[:START], results.add(event)
+        weight, unseen = timeline.weight(event), not timeline.is_in_history(event)
         extras.append(Extras(None if weight == len(text) else weight, unseen, health.level(event), long))
-        bodies.setdefault(event.tool or "", []).append((text, event.fields, event.edits, rows.get(event.key)))
+        bodies[event.tool or ""].append((text, event.fields, event.edits, rows.get(event.key)))
     columns = _columns(events) | _columns(extras)
     return {"columns": {name: values for name, values in columns.items() if name not in _BODY}, "bodies": bodies}
 
@@ -97,8 +95,11 @@ def _columns(records: Sequence[Struct]) -> dict[str, Sequence[Any]]:
     if not records:
         return {}
     columns = zip(_defaults(type(records[0])).items(), zip(*map(astuple, records), strict=True), strict=True)
-    used = ((name, values) for (name, default), values in columns if values.count(default) < len(values))
-    return {name: _steps(values) if name in _RISING else values for name, values in used}
+    return {
+        name: _steps(values) if name in _RISING else values
+        for (name, default), values in columns
+        if values != (default,) * len(records)
+    }
 
 
 def _steps(values: Sequence[int | None]) -> list[int | None]:

@@ -1,8 +1,8 @@
 """A session's threads, with all that their tabs share. Each part is worked out once, when it is first asked for."""
 
 from collections.abc import Callable, Iterable, Sequence
-from functools import cached_property
-from typing import Any, NamedTuple
+from functools import cached_property, wraps
+from typing import Any, NamedTuple, TypeVar, cast
 
 from msgspec.structs import replace
 
@@ -12,14 +12,12 @@ from cca_site.analysis.pricing import Cost
 from cca_site.analysis.study import SessionAnalysis
 from cca_site.analysis.threads import agents
 from cca_site.analysis.threads.timeline import Timeline
-from cca_site.analysis.threads.turns import results
+from cca_site.analysis.threads.turns import results as first_results
 from cca_site.model import Event, Session, Summary, Usage, totals, urls
-from cca_site.site import thread_data
 from cca_site.site.context import File, Site
-from cca_site.site.views import inspector
-from cca_site.site.views.header import HeaderView, header
 from cca_site.site.views.rows import CallRow, of_call
-from cca_site.site.views.turns import TurnFigures, figures
+
+T = TypeVar("T")
 
 
 class Tab(NamedTuple):
@@ -67,6 +65,11 @@ class Family:
         """The ids of the subagents that ended in failure."""
         return {row["id"] for row in self.tree if row["failed"]}
 
+    @cached_property
+    def repository_url(self) -> str | None:
+        """The repository's address on its host, if the session's pull requests are all in one."""
+        return urls.repository_of(pr.url or "" for pr in self.study.summary.prs)
+
     def cost(self, requests: Iterable[Usage]) -> Cost:
         """What some requests cost, at the prices that the session recorded if it did."""
         return self.site.prices.cost(totals.buckets(requests), self.rates)
@@ -83,6 +86,7 @@ class View:
         self.parent: View | None = None  # None for the session, and for a subagent whose parent is unknown
         self.spawn: str | None = None  # the key of the parent's call that spawned it
         self.children: list[View] = []
+        self.worked_out: dict[object, object] = {}  # the results of functions that are `once_per_view`
 
     def ancestors(self) -> list["View"]:
         """The threads above this one, nearest first."""
@@ -113,6 +117,11 @@ class View:
         if self.site.alone:
             return urls.alone_url(self.site.alone, self.agent_id, tab)
         return f"{self.stem}{urls.TABS[tab]}"
+
+    @property
+    def data_path(self) -> str:
+        """The path of its data's head file."""
+        return f"{self.stem}.js"
 
     def href(self, tab: str = "viewer", key: str | None = None) -> str:
         """A link to a page, or to an event in it, from any other page of a session."""
@@ -152,33 +161,32 @@ class View:
     @cached_property
     def results(self) -> dict[str, Event]:
         """Each call's first result, by the call's key."""
-        return results(self.thread)
+        return first_results(self.thread)
 
     @cached_property
     def rows(self) -> dict[str, CallRow]:
         """Each call's row, by its key."""
         source, cwd = self.session.source, self.thread.cwd or self.session.cwd
-        calls = (event for event in self.thread.events if event.kind == "call")
-        return {call.key: of_call(source, cwd, call, self.results.get(call.key)) for call in calls}
+        calls, results = [event for event in self.thread.events if event.kind == "call"], self.results
+        return {call.key: of_call(source, cwd, call, results.get(call.key)) for call in calls}
 
     @cached_property
     def timeline(self) -> Timeline:
         return Timeline(self.thread)
 
-    @cached_property
-    def turns(self) -> list[TurnFigures]:
-        return figures(self)
-
-    @cached_property
-    def data(self) -> thread_data.ThreadData:
-        """The events and figures, for every page that loads them. The Discussion tab writes the files."""
-        return thread_data.build(self.stem, self.thread, self.rows, inspector.about(self))
-
-    def header(self, tab: str) -> HeaderView:
-        """The header of one of its tabs."""
-        return header(self, tab)
-
     def commit_url(self, commit: str) -> str | None:
-        """Where a commit is shown, if the session's pull requests are all in one repository."""
-        home = urls.repository_of(pr.url or "" for pr in self.family.views[0].summary.prs)
+        """Where a commit is shown on the repository's host, if that is known."""
+        home = self.family.repository_url
         return f"{home}/commit/{commit}" if home and commit.isalnum() else None
+
+
+def once_per_view(work_out: Callable[[View], T]) -> Callable[[View], T]:
+    """Decorate a function of a thread whose result several tabs need, so that it runs only the first time."""
+
+    @wraps(work_out)
+    def remembered(view: View) -> T:
+        if work_out not in view.worked_out:
+            view.worked_out[work_out] = work_out(view)
+        return cast(T, view.worked_out[work_out])
+
+    return remembered

@@ -7,6 +7,7 @@ from cca_site.site import labels, thread_data
 from cca_site.site import session as pages
 from cca_site.site.context import File
 from cca_site.site.view import Family, Tab
+from cca_site.site.views.header import header
 from cca_site.site.views.items import LONGEST_MESSAGE, Divider, FoldedRun
 from cca_site.site.views.rows import CallRow
 from cca_site.site.views.session import discussion
@@ -54,7 +55,7 @@ def test_a_huge_prompt_is_folded_and_whole_in_the_data():
     (fold,) = items(session)
     assert (fold.key, fold.row.kind, fold.row.outcome) == ("log", "prompt", "1M chars")
     assert len(sample.render(session, "sessions")[MAIN]) < LONGEST_MESSAGE / 10
-    assert text.replace("\n", "\\n").encode() in zlib.decompress(thread(session).data.files[0].deflated, -15)
+    assert text.replace("\n", "\\n").encode() in zlib.decompress(thread_data.of(thread(session)).files[0].deflated, -15)
 
 
 def test_rows_read_without_scripts():
@@ -79,9 +80,9 @@ def test_a_turn_counts_the_errors_of_its_subagents():
 
 def test_a_subagent_that_failed_says_so_on_both_pages():
     session = sample.everything()
-    assert not thread(session).children[0].header("viewer").failed
+    assert not header(thread(session).children[0], "viewer").failed
     session.subagents[0].events.append(Event("system", "down", "Overloaded", subtype="api_error"))
-    assert thread(session).children[0].header("viewer").failed
+    assert header(thread(session).children[0], "viewer").failed
     assert "Open Explore Failed" in main_page(session).text
 
 
@@ -94,7 +95,7 @@ def test_words_typed_with_a_rejection_are_the_persons():
 def test_the_header_names_the_sessions_that_this_one_came_from():
     session = sample.everything()
     session.planned_in = "planner"
-    (origin,) = thread(session).header("viewer").origins
+    (origin,) = header(thread(session), "viewer").origins
     assert (origin.relation, origin.key) == ("Planned in", urls.slug("claude", "planner"))
 
 
@@ -180,14 +181,14 @@ def test_a_failures_last_words(output, line):
 def test_a_growing_thread_changes_only_its_head_file(monkeypatch):
     monkeypatch.setattr(thread_data, "CHUNK", 10)
     session = sample.everything()
-    before = thread(session).data.files
+    before = thread_data.of(thread(session)).files
     session.events.append(Event("thinking", "new", "More"))
-    after = thread(session).data.files
+    after = thread_data.of(thread(session)).files
     assert [old == new for old, new in zip(before, after, strict=True)] == [False, True, True, True, True]
 
 
 def test_a_long_result_is_in_a_file_of_its_own_and_prose_is_in_the_data():
-    head, results = (data_files.unpack(file.content) for file in thread(sample.everything()).data.files)
+    head, results = (data_files.unpack(file.content) for file in thread_data.of(thread(sample.everything())).files)
     texts = {tool: [body[0] for body in bodies] for tool, bodies in head["events"]["bodies"].items()}
     assert texts[""][0] == "Fix the **cart** total."
     assert sample.LOG[: thread_data.START] in texts["Bash"] and sample.LOG not in texts["Bash"]

@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Callable
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from cca_site.analysis.pricing import FREE, Price, Prices
 from cca_site.analysis.threads import agents
@@ -69,27 +70,37 @@ class _SharedGrowth(Struct, gc=False):
     typed: int  # characters that came with the results
 
 
-def weigh(session: Session, prices: Prices, billed: Callable[[Usage], bool] | None = None) -> CostLedger:
-    """Make a session's ledger. Make it once, and hand it to `simulation.build` and `findings.find`.
-
-    With `billed`, only the requests that it accepts cost anything, so the findings explain just their share.
-    """
+def weigh(session: Session, prices: Prices) -> CostLedger:
+    """Make a session's ledger. Make it once, and hand it to `simulation.build` and `findings.find`."""
     own = totals.own_rates(session.threads)
     accounts: list[Account] = []
     lone: list[Call] = []
     turns: list[_SharedGrowth] = []
-    priced = False
     for trace in trace_threads(session):
-        rates = prices.each(trace.thread.requests, own)
-        if billed is not None:
-            rates = [rate if billed(usage) else FREE for usage, rate in zip(trace.thread.requests, rates, strict=True)]
-        priced = priced or any(rate is not None and rate is not FREE for rate in rates)
-        accounts.append(_account(trace, rates))
+        accounts.append(_account(trace, prices.each(trace.thread.requests, own)))
         _measure(accounts[-1], lone, turns)
     ratio = _calibrate(lone)
     for turn in turns:
         _share(turn, ratio)
-    return CostLedger(session, _link(session, accounts), priced, ratio)
+    return _ledger(session, _link(session, accounts), ratio)
+
+
+def share_of(whole: CostLedger, billed: Callable[[Usage], bool]) -> CostLedger:
+    """A ledger in which only the requests that `billed` accepts cost anything. Its findings explain just those."""
+    accounts = []
+    for account in whole.accounts:
+        pairs = zip(account.trace.thread.requests, account.rates, strict=True)
+        repriced = _account(account.trace, [rate if billed(usage) else FREE for usage, rate in pairs])
+        accounts.append(replace(repriced, parent=account.parent, spawn=account.spawn))
+    return _ledger(whole.session, accounts, whole.ratio)
+
+
+def _ledger(session: Session, accounts: list[Account], ratio: float) -> CostLedger:
+    """Add each account's cost to those above it. Parents come first in `accounts`."""
+    for account in reversed(accounts[1:]):
+        accounts[account.parent].whole += account.whole
+    priced = any(rate is not None and rate is not FREE for account in accounts for rate in account.rates)
+    return CostLedger(session, accounts, priced, ratio)
 
 
 def _account(trace: Trace, rates: list[Price | None]) -> Account:
@@ -210,7 +221,4 @@ def _link(session: Session, accounts: list[Account]) -> list[Account]:
         for child in children.get(number, ()):
             accounts[child].parent = place
             order.append(child)
-    linked = [accounts[number] for number in order]
-    for account in reversed(linked[1:]):
-        linked[account.parent].whole += account.whole
-    return linked
+    return [accounts[number] for number in order]

@@ -105,7 +105,7 @@ PASSED = Signs(
 # Output that only a runner which has started prints, or a task runner as it starts the tests.
 STARTED = Signs(
     r"test session starts|^=== RUN|^running \d+ tests?|^\[test[\w:-]*\] |^> \S+ test|^ *RUNS? ",
-    ("RUN", "[test", " test"),
+    ("RUN", "[test", " test", "test session"),
 )
 # What a client or a shell says when it never came to the command, or did not find the runner.
 NEVER_STARTED = Signs(

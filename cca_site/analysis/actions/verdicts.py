@@ -3,7 +3,6 @@
 import re
 
 from msgspec import Struct
-from msgspec.structs import replace
 
 from cca_site.analysis.actions import runners
 from cca_site.analysis.threads.trace import Call, Trace, trace_threads
@@ -45,34 +44,18 @@ def all_test_runs(
 ) -> list[TestRun]:
     """Every time that tests ran, in order of time. Pass the session's `traces` and `checkout` if they are at hand."""
     traces, checkout = traces or trace_threads(session), checkout or Checkout(session)
-    runs = [
-        run
-        for trace in traces
-        for index, call in enumerate(trace.calls)
-        if call.kind == "shell" and not call.event.abandoned and (run := _test_run(trace, index, checkout))
-    ]
-    return among(runs, traces, checkout)
+    runs = [run for trace, index in _shell_calls(traces) if (run := _test_run(trace, index, checkout))]
+    _mark_stale(runs, traces, checkout)
+    return runs
 
 
-def among(runs: list[TestRun], traces: list[Trace], checkout: Checkout) -> list[TestRun]:
-    """Those of `runs` that the traces' calls made, in order of time. Only these calls' edits make one stale."""
-    if not runs:
-        return []
-    by_call = {(run.agent, run.key): run for run in runs}
-    found: list[TestRun] = []
-    last_change: dict[str | None, int] = {}  # its time, by subagent
-    for trace in reversed(traces):
-        for call in reversed(trace.calls):
-            is_stale = trace.agent in last_change
-            if run := by_call.get((trace.agent, call.event.key)):
-                found.append(replace(run, stale=is_stale))
-            elif not is_stale and _changes_code(call.event, checkout, trace.thread.cwd):
-                last_change[trace.agent] = call.event.time or 0
-    found.reverse()
-    for run in found:
-        others = (time for agent, time in last_change.items() if agent != run.agent)
-        run.stale = run.stale or (run.time is not None and max(others, default=0) > run.time)
-    return sorted(found, key=lambda run: run.time or 0)
+def last_test_run(traces: list[Trace], checkout: Checkout) -> TestRun | None:
+    """The last time that the traces' calls ran tests. No earlier command is read."""
+    for trace, index in reversed(_shell_calls(traces)):
+        if run := _test_run(trace, index, checkout):
+            _mark_stale([run], traces, checkout)
+            return run
+    return None
 
 
 def failures(run: TestRun, traces: list[Trace]) -> list[str]:
@@ -83,6 +66,32 @@ def failures(run: TestRun, traces: list[Trace]) -> list[str]:
     lines = [line.strip() for line in output.splitlines() if line.strip()]
     named = [line for line in lines if runners.FAILED.search(line) or _ASSERTION.search(line)]
     return list(dict.fromkeys(named)) or lines[-_HEAD_LINES:]
+
+
+def _shell_calls(traces: list[Trace]) -> list[tuple[Trace, int]]:
+    """Each shell call that was not rewound, by its trace and its place there, in order of time."""
+    found = [
+        (trace, index)
+        for trace in traces
+        for index, call in enumerate(trace.calls)
+        if call.kind == "shell" and not call.event.abandoned
+    ]
+    return sorted(found, key=lambda place: place[0].calls[place[1]].event.time or 0)
+
+
+def _mark_stale(runs: list[TestRun], traces: list[Trace], checkout: Checkout) -> None:
+    """Mark the runs that an edit followed: later in their own thread, or at a later time in another."""
+    current: set[tuple[str | None, str]] = set()  # the calls after their thread's last edit, by subagent and key
+    last_edit: dict[str | None, int] = {}  # its time, by subagent
+    for trace in traces if runs else ():
+        for call in reversed(trace.calls):
+            current.add((trace.agent, call.event.key))
+            if _changes_code(call.event, checkout, trace.thread.cwd):
+                last_edit[trace.agent] = call.event.time or 0
+                break
+    for run in runs:
+        elsewhere = max([time for agent, time in last_edit.items() if agent != run.agent], default=0)
+        run.stale = (run.agent, run.key) not in current or (run.time is not None and elsewhere > run.time)
 
 
 def _changes_code(call: Event, checkout: Checkout, cwd: str | None) -> bool:

@@ -3,13 +3,15 @@
 import re
 from collections import Counter
 from collections.abc import Iterable
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from cca_site.analysis.accounting import ledger
 from cca_site.analysis.accounting.findings import ROUTINE, Finding, find
 from cca_site.analysis.actions import verdicts
-from cca_site.analysis.actions.activity import Activity, FileChanges
+from cca_site.analysis.actions.activity import FileChanges
+from cca_site.analysis.actions.verdicts import TestRun
 from cca_site.analysis.digests.digest import BranchDigest, CommitDigest, Digest, FileDigest, Remark, TestRunDigest
 from cca_site.analysis.lists import shares
 from cca_site.analysis.study import SessionAnalysis
@@ -17,6 +19,7 @@ from cca_site.analysis.threads import branches
 from cca_site.analysis.threads.branches import counted_under
 from cca_site.analysis.threads.trace import Call
 from cca_site.model import Event, Session, Summary
+from cca_site.model.facts.commits import Commit
 from cca_site.model.facts.plans import request_in
 from cca_site.model.urls import in_session, thread_stem
 
@@ -25,6 +28,14 @@ REPLY_LENGTH, COMMAND_LENGTH, ASKED_LENGTH = 200, 120, 160  # characters that a 
 FINDINGS = 3  # that a digest keeps of a session, and of each branch
 _BELOW_WORKTREE = re.compile(r".*/(?:\.claude/worktrees|\.conductor|\.worktrees)/[^/]+/(.+)")
 MOST_AUDITED = 12  # branches of one session that get findings, since each takes a pass over all of it
+
+
+class _Done(NamedTuple):
+    """What came of the calls on one branch."""
+
+    files: list[FileChanges]
+    commits: list[Commit]
+    test: TestRun | None  # the last
 
 
 def digest(study: SessionAnalysis, summary: Summary) -> Digest:
@@ -46,8 +57,9 @@ def digest(study: SessionAnalysis, summary: Summary) -> Digest:
 
 def opening(text: str, length: int) -> str:
     """The start of a text, on one line."""
-    line = " ".join(text.lstrip()[: 2 * length].split())
-    return line if len(line) <= length and len(text.strip()) <= 2 * length else line[: length - 1].rstrip() + "…"
+    text = text.strip()
+    line = " ".join(text[: 2 * length].split())
+    return line if len(line) <= length and len(text) <= 2 * length else line[: length - 1].rstrip() + "…"
 
 
 def _works(study: SessionAnalysis, summary: Summary) -> list[BranchDigest]:
@@ -56,7 +68,7 @@ def _works(study: SessionAnalysis, summary: Summary) -> list[BranchDigest]:
     if len(names) > 1:
         split = _BranchSplitter(study, summary)
         return [split.work(name, summary) for name in names]
-    done = Activity(study.files, study.tools, study.commits, study.test_runs)
+    done = _Done(study.files, study.commits, verdicts.last_test_run(study.traces, study.checkout))
     work = _work(session, names[0], session.events, done, study.findings)
     work.prs = [pr.url or f"#{pr.number}" for pr in summary.prs]
     return [work]
@@ -102,11 +114,10 @@ class _BranchSplitter:
     def work(self, name: str | None, summary: Summary) -> BranchDigest:
         study, events = self.study, self.events.get(name, [])
         traces = [replace(trace, calls=self.calls.get((trace.agent, name), [])) for trace in study.traces]
-        done = Activity(
+        done = _Done(
             files=study.files_changed_in(traces),
-            tools=[],  # a digest has them only for the whole session
             commits=[item for item in study.commits if self.branch(item.agent, item.key) == name],
-            tests=verdicts.among(study.test_runs, traces, study.checkout),
+            test=verdicts.last_test_run(traces, study.checkout),
         )
         work = _work(self.session, name, events, done, self.findings(name, summary))
         work.time = self.began.get(name) or work.time
@@ -123,7 +134,7 @@ class _BranchSplitter:
         """What explains the cost of the requests that were made on a branch."""
         if name not in self.audited:
             return []
-        share = ledger.weigh(self.session, self.study.prices, lambda usage: counted_under(summary, usage) == name)
+        share = ledger.share_of(self.study.ledger, lambda usage: counted_under(summary, usage) == name)
         return find(share)
 
     def branch(self, agent: str | None, key: str | None) -> str | None:
@@ -140,7 +151,7 @@ class _BranchSplitter:
 
 
 def _work(
-    session: Session, branch: str | None, events: list[Event], done: Activity, findings: list[Finding]
+    session: Session, branch: str | None, events: list[Event], done: _Done, findings: list[Finding]
 ) -> BranchDigest:
     reply = next((e for e in reversed(events) if e.kind == "reply" and e.text and not e.abandoned), None)
     return BranchDigest(
@@ -156,7 +167,7 @@ def _work(
             )
             for c in done.commits
         ],
-        test=_test(done),
+        test=_test(done.test),
         findings=[_remark(item) for item in _dearest(findings)],
         causes=_causes(findings),
     )
@@ -179,8 +190,7 @@ def _dearest(findings: list[Finding]) -> list[Finding]:
     return routine[:FINDINGS] + [item for item in findings if item.kind not in ROUTINE][:FINDINGS]
 
 
-def _test(done: Activity) -> TestRunDigest | None:
-    run = done.test
+def _test(run: TestRun | None) -> TestRunDigest | None:
     if run is None:
         return None
     return TestRunDigest(
@@ -209,5 +219,5 @@ def _changes(files: list[FileChanges]) -> list[FileDigest]:
 
 def _former_paths(file: FileChanges) -> tuple[str, ...]:
     """Release 0.1 took a worktree's name to be one folder, so `.worktrees/mia/fix/a.py` was the file `fix/a.py`."""
-    recorded = {change.edits[0].path for change in file.changes}
+    recorded = {change.edits[0].path for change in file.changes if "/." in change.edits[0].path}
     return tuple(sorted({match[1] for path in recorded if (match := _BELOW_WORKTREE.match(path))} - {file.path}))

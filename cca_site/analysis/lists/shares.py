@@ -5,7 +5,6 @@ command. theme/assets/js/core/shares.js adds the same shares up in the browser.
 """
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
-from itertools import groupby
 from typing import TypeVar
 
 from msgspec import Struct, field
@@ -151,8 +150,7 @@ def _share(label: _Label, usage: list[Bucket], figures: Totals, summary: Summary
 def _count_thread(thread: Session, summary: Summary, day_of: DayOf, is_main: bool) -> Iterator[tuple[_Label, Totals]]:
     """Count each run of events that have the same label, just as a whole thread is counted."""
     clock: int | None = None
-    for label, run in groupby(_label_events(thread, summary, day_of), lambda pair: pair[0]):
-        events = [event for _, event in run]
+    for label, events in _runs(thread, summary, day_of):
         # A mark at the end of the previous run, so that the time between the two is counted.
         events.insert(0, Event("system", time=clock))
         figures = totals.count(replace(thread, events=events, requests=[]))
@@ -162,17 +160,25 @@ def _count_thread(thread: Session, summary: Summary, day_of: DayOf, is_main: boo
         yield label, figures
 
 
-def _label_events(thread: Session, summary: Summary, day_of: DayOf) -> Iterator[tuple[_Label, Event]]:
-    answering = (request.model for request in thread.requests if not request.side)
+def _runs(thread: Session, summary: Summary, day_of: DayOf) -> list[tuple[_Label, list[Event]]]:
+    """A thread's events, cut wherever the branch, the model or the day changes."""
+    requests = thread.requests
+    answering = (request.model for request in requests if not request.side)
     model = next(answering, None) or next(iter(totals.models([thread]) or summary.models), None)
     start = thread.started or summary.started
     day = day_of(start) if start else None
+    runs: list[tuple[_Label, list[Event]]] = []
+    label: _Label | None = None
     for event, branch in branches.place_events(thread, summary):
-        if event.api is not None and event.api < len(thread.requests):  # a damaged export may have lost it
-            model = thread.requests[event.api].model or None
+        if event.api is not None and event.api < len(requests):  # a damaged export may have lost it
+            model = requests[event.api].model or None
         if event.time:
             day = day_of(event.time)
-        yield (branch, model, day), event
+        if (branch, model, day) != label:
+            label = branch, model, day
+            runs.append((label, []))
+        runs[-1][1].append(event)
+    return runs
 
 
 def _zeros(whole: Totals) -> Totals:

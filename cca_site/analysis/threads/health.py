@@ -18,7 +18,7 @@ def level(event: Event) -> str | None:
         return None if found == "info" and event.subtype in _UNLOGGED else found
     if event.kind == "compaction":
         return "info"
-    return _STATUS_LEVELS.get(event.status or "")
+    return _STATUS_LEVELS.get(event.status) if event.status else None
 
 
 def logs(thread: Session) -> list[dict[str, Any]]:
@@ -38,12 +38,12 @@ def logs(thread: Session) -> list[dict[str, Any]]:
     ]
 
 
-def tool_figures(thread: Session) -> list[dict[str, Any]]:
+def tool_figures(thread: Session, results: dict[str, Event] | None = None) -> list[dict[str, Any]]:
     """For each tool, the most used first: calls, errors, output size and the time from call to result.
 
-    Rewound calls do not count. That time includes any wait for approval.
+    Rewound calls do not count. That time includes any wait for approval. Pass `turns.results` if it is at hand.
     """
-    results = turns.results(thread)
+    results = turns.results(thread) if results is None else results
     used: dict[str, list[tuple[Event, Event | None]]] = {}
     for event in thread.events:
         if event.kind == "call" and not event.abandoned:
@@ -60,19 +60,15 @@ def _log_type(event: Event) -> str:
 
 def _figures(tool: str, pairs: list[tuple[Event, Event | None]], knows_errors: bool) -> dict[str, Any]:
     answered = [(call, result) for call, result in pairs if result is not None]
-    waits = sorted(
-        result.time - call.time
-        for call, result in answered
-        if call.time is not None and result.time is not None and result.time >= call.time
-    )
+    timed = [(call.time, result.time) for call, result in answered if call.time is not None and result.time is not None]
+    waits = sorted([end - start for start, end in timed if end >= start])
     sizes = [result.chars or len(result.text) for _, result in answered]
-    errors = sum(result.status in FAILED and not result.abandoned for _, result in answered)
-    rejected = sum(result.status == "rejected" and not result.abandoned for _, result in answered)
+    failures = [result.status for _, result in answered if result.status in FAILED and not result.abandoned]
     return {
         "tool": tool,
         "calls": len(pairs),
-        "errors": errors if knows_errors else None,
-        "rejected": rejected if knows_errors else None,  # of the errors; they are no failures of the tool
+        "errors": len(failures) if knows_errors else None,
+        "rejected": failures.count("rejected") if knows_errors else None,  # of the errors, though no tool failed
         "median_ms": waits[(len(waits) - 1) // 2] if waits else None,
         "longest_ms": waits[-1] if waits else None,
         "total_ms": sum(waits) if waits else None,

@@ -43,21 +43,25 @@ class Timeline:
         ]
 
     def _turn(self, number: int, turn: Turn) -> Row:
-        active = None
+        active, clock, opener = None, self._clock, turn.opener
         for event in turn.events:
             if event.time is None:
                 continue
-            gap = 0 if self._clock is None else max(event.time - self._clock, 0)
-            self._clock = event.time if self._clock is None else self._clock + gap
-            idle = totals.is_pause(gap, event)
-            active = (active or 0) + (0 if idle else gap)
-            if idle and gap:
-                self.gaps.append({"key": event.key, "time": event.time, "idle_ms": gap, "cause": _cause(event)})
+            active = active or 0
+            if clock is None:
+                clock = event.time
+            elif (gap := event.time - clock) > 0:
+                clock = event.time
+                if totals.is_pause(gap, event):
+                    self.gaps.append({"key": event.key, "time": clock, "idle_ms": gap, "cause": _cause(event)})
+                else:
+                    active += gap
+        self._clock = clock
         return {
             "number": number,
-            "key": turn.opener.key,
-            "time": turn.opener.time,
-            "abandoned": turn.opener.abandoned,
+            "key": opener.key,
+            "time": opener.time,
+            "abandoned": opener.abandoned,
             "steps": len({event.api for event in turn.events} - {None}),
             "active_ms": active,
         }
@@ -89,13 +93,15 @@ def trend(thread: Session) -> list[Row]:
 
 def changes(thread: Session) -> Iterator[Row]:
     """Each change of model, mode and branch, with the first of each."""
-    now = {"branch": None if thread.branch_inferred else thread.branch}
+    now = {"model": None, "mode": None, "branch": None if thread.branch_inferred else thread.branch}
+    models = [None if request.side else request.model for request in thread.requests]
     for event in thread.events:
-        request = None if event.api is None else thread.requests[event.api]
-        model = request.model if request and not request.side else None
+        model = None if event.api is None else models[event.api]
+        if not (event.mode or event.branch or (model and model != now["model"])):
+            continue
         for what, value in (("model", model), ("mode", event.mode), ("branch", event.branch)):
-            if value and value != now.get(what):
-                yield {"key": event.key, "time": event.time, "what": what, "from": now.get(what), "to": value}
+            if value and value != now[what]:
+                yield {"key": event.key, "time": event.time, "what": what, "from": now[what], "to": value}
                 now[what] = value
 
 
@@ -114,8 +120,10 @@ def is_in_history(event: Event) -> bool:
 def weight(event: Event) -> int:
     """The characters that an event adds to the context."""
     length = event.chars or len(event.text)
+    if not event.fields:
+        is_edit = event.edits and event.kind == "call"
+        return length + sum([len(edit.text) for edit in event.edits or ()]) if is_edit else length
     if event.kind == "call":
-        given = [msgspec.json.encode(event.fields).decode()] if event.fields else [e.text for e in event.edits or ()]
-        return length + sum(map(len, given))
-    seen = (event.fields or {}).get("context_chars")
+        return length + len(msgspec.json.encode(event.fields).decode())
+    seen = event.fields.get("context_chars")
     return seen if type(seen) is int and seen >= 0 else length

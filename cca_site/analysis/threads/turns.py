@@ -39,7 +39,7 @@ def split(thread: Session) -> list[Turn]:
             latest = "commands" if kind == "command" else "step"
     turns, start = [], 0
     for events in groups:
-        end = max((event.api + 1 for event in events if event.api is not None), default=0)
+        end = max([event.api for event in events if event.api is not None], default=-1) + 1
         end = len(thread.requests) if events is groups[-1] else max(start, end)
         turns.append(Turn(events, thread.requests[start:end]))
         start = end

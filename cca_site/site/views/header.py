@@ -1,8 +1,7 @@
 """The header that a thread's tabs share."""
 
-from typing import TYPE_CHECKING
-
 from msgspec import Struct
+from msgspec.structs import replace
 
 from cca_site.analysis.actions import plans
 from cca_site.analysis.pricing import Cost
@@ -10,11 +9,9 @@ from cca_site.analysis.threads.branches import shown_under
 from cca_site.model import Summary, urls
 from cca_site.site.context import Link
 from cca_site.site.markdown import is_web
+from cca_site.site.view import View, once_per_view
 from cca_site.site.views.common import SHORT_HASH
 from cca_site.sources import registry
-
-if TYPE_CHECKING:
-    from cca_site.site.view import View
 
 COMMITS = 4  # the latest are named, and the others counted
 
@@ -67,18 +64,26 @@ class HeaderView(Struct, kw_only=True):
     planner_key: str | None  # its own key, if it proposed a plan that another session may have carried out
 
 
-def header(view: "View", tab: str) -> HeaderView:
+def header(view: View, tab: str) -> HeaderView:
     """The header of one tab of a thread."""
+    first = _viewer_header(view)
+    if tab == first.tab:
+        return first
+    label = next(one.label for one in first.tabs if one.name == tab)
+    return replace(first, tab=tab, page_title=f"{label}: {view.title}")
+
+
+@once_per_view
+def _viewer_header(view: View) -> HeaderView:
     session, summary, top = view.session, view.summary, view.family.views[0]
     tabs = [TabLink(one.name, one.label, view.href(one.name), one.unavailable(view)) for one in view.family.tabs]
-    label = next(one.label for one in tabs if one.name == tab)
     above = [] if view is top else [top, *(one for one in reversed(view.ancestors()) if one is not top)]
     origins = {"Forked from": session.fork_of, "Planned in": summary.planned_in} if view is top else {}
     return HeaderView(
-        tab=tab,
+        tab="viewer",
         tabs=tabs,
         title=view.title,
-        page_title=view.title if tab == "viewer" else f"{label}: {view.title}",
+        page_title=view.title,
         trail=[Link(one.title, one.href() if view.site.alone else one.path()) for one in above],
         summary=summary,
         cost=view.cost,
@@ -97,12 +102,12 @@ def header(view: "View", tab: str) -> HeaderView:
     )
 
 
-def _review(view: "View", number: int) -> Named:
+def _review(view: View, number: int) -> Named:
     project = view.family.views[0].session.project
     return Named(f"Review of #{number}", f"../{urls.pull_url(project, number, view.site.salt)}")
 
 
-def _way_up(view: "View") -> Named:
+def _way_up(view: View) -> Named:
     relation = "of this thread" if view.parent else "of this session"
     if view.spawn:
         relation = "spawned here"
@@ -110,7 +115,7 @@ def _way_up(view: "View") -> Named:
     return Named(f"{view.summary.role or 'Subagent'}, {relation}", parent.href(key=view.spawn))
 
 
-def _branches(view: "View") -> list[Named]:
+def _branches(view: View) -> list[Named]:
     first = view.summary.branch or view.session.branch
     if not first:
         return []

@@ -5,22 +5,20 @@ to a template, but goes into the thread's data.
 """
 
 from itertools import takewhile
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from msgspec.structs import replace
 
 from cca_site.analysis.lists import rows
 from cca_site.analysis.threads import health, timeline
 from cca_site.model import Bucket, Session, totals
-from cca_site.site import thread_data
-
-if TYPE_CHECKING:
-    from cca_site.site.view import View
+from cca_site.site.view import View
+from cca_site.site.views import turns
 
 _DOWNLOADED = ("version", "role", "parent", "spawn", "fork_of", "commits", "prs", "unrecorded")
 
 
-def about(view: "View") -> dict[str, Any]:
+def about(view: View) -> dict[str, Any]:
     """A thread's figures for the inspector. `CcaAbout` in js/core/thread.js. What is empty is left out."""
     thread, study = view.thread, view.family.study
     facts = {
@@ -30,11 +28,11 @@ def about(view: "View") -> dict[str, Any]:
         "cost": view.cost,
         "facts": _facts(view),
         "time": view.timeline.figures,
-        "turns": view.turns,
+        "turns": turns.figures(view),
         "gaps": view.timeline.gaps,
         "trend": _trend(thread),
         "changes": list(timeline.changes(thread)),
-        "tools": health.tool_figures(thread),
+        "tools": health.tool_figures(thread, view.results),
         "models": _models(view),
         "context": thread.context,
         "setup": [(item.kind, item.name) for item in thread.setup],
@@ -50,14 +48,14 @@ def _trend(thread: Session) -> list[tuple[int | None, int, bool]]:
     return [(places.get(step["key"]), step["tokens"], step["compacted"]) for step in timeline.trend(thread)]
 
 
-def _facts(view: "View") -> dict[str, Any]:
+def _facts(view: View) -> dict[str, Any]:
     """What a download says of the thread, under the names of `cca view --json`."""
-    row = rows.row(view.summary, view.site.prices, view.site.section) | view.cost.as_json()
+    row = rows.row(view.summary, view.site.prices, view.site.section, archived=False) | view.cost.as_json()
     del row["path"], row["url"], row["subagents"]
     return row | {name: getattr(view.summary, name) for name in _DOWNLOADED}
 
 
-def _models(view: "View") -> list[dict[str, Any]]:
+def _models(view: View) -> list[dict[str, Any]]:
     """Requests, tokens and cost by model, subagents included."""
     groups: dict[str, list[Bucket]] = {}
     for bucket in view.summary.usage:
@@ -73,7 +71,7 @@ def _models(view: "View") -> list[dict[str, Any]]:
     ]
 
 
-def _agents(view: "View") -> list[dict[str, Any]]:
+def _agents(view: View) -> list[dict[str, Any]]:
     """The thread and those under it, each with its page, its data, and its costs as they are shown."""
     tree = view.family.tree
     if view.agent_id is not None:
@@ -82,13 +80,13 @@ def _agents(view: "View") -> list[dict[str, Any]]:
     views = [view, *(view.family.agents[row["id"]] for row in tree[1:])]
     return [
         row
-        | {"page": agent.href(), "data": thread_data.head_path(agent.stem)}
+        | {"page": agent.href(), "data": agent.data_path}
         | {"cost": agent.cost.label, "own_cost": view.family.cost(agent.thread.requests).label}
         for row, agent in zip(tree, views, strict=True)
     ]
 
 
-def _touched(view: "View", items: list[dict[str, Any]]) -> list[dict[str, Any]]:
+def _touched(view: View, items: list[dict[str, Any]]) -> list[dict[str, Any]]:
     """All of them for the session; for a subagent, those that it had a hand in."""
     if view.agent_id is None:
         return items

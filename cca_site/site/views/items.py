@@ -1,7 +1,7 @@
 """What a turn of the Discussion is made of: messages, folded rows, and the dividers between them."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar
 from zlib import crc32
 
 import msgspec
@@ -11,12 +11,10 @@ from msgspec import Struct
 from cca_site.model import FEEDBACK, Event, totals
 from cca_site.site import markdown
 from cca_site.site.labels import line, prose_line
+from cca_site.site.view import View
 from cca_site.site.views.common import SHORT_HASH
 from cca_site.site.views.rows import CallRow
 from cca_site.support.text import compact
-
-if TYPE_CHECKING:
-    from cca_site.site.view import View
 
 HUES = 5  # teammates' colours in viewer.css
 GIST = 160  # characters of a subagent's answer that its row shows
@@ -108,7 +106,7 @@ def of_event(event: Event) -> Message | Fold:
     return _BUILDERS.get(event.kind, _system)(event)
 
 
-def subagent(agent: "View", *, titled: bool, returned: str = "") -> Subagent:
+def subagent(agent: View, *, titled: bool, returned: str = "") -> Subagent:
     """The link to a subagent. Its answer is its last reply, or else what its call `returned`."""
     figures, role = agent.summary.totals, agent.thread.role
     answer = next((event.text for event in reversed(agent.thread.events) if event.kind == "reply"), returned)
@@ -124,7 +122,7 @@ def subagent(agent: "View", *, titled: bool, returned: str = "") -> Subagent:
     )
 
 
-def milestones(view: "View", result: Event) -> list[Divider]:
+def milestones(view: View, result: Event) -> list[Divider]:
     """The commit and the pull request that a call made."""
     fields = result.fields or {}
     commit, url = fields.get("commit"), fields.get("pr")

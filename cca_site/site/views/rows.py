@@ -35,7 +35,7 @@ def of_call(source: str, cwd: str | None, call: Event, result: Event | None) -> 
     subject = acted_on(source, call, cwd)
     if kind in ("read", "edit"):
         subject = clip_start(subject, SUBJECT)
-    others = len({edit.path for edit in call.edits or ()}) - 1
+    others = len({edit.path for edit in call.edits}) - 1 if call.edits else 0
     more = f" and {others} more" if others > 0 else ""
     return _with_outcome(CallRow(kind, _name(call.tool), line(subject, SUBJECT) + more), call, result)
 
@@ -74,4 +74,4 @@ def _size(result: Event) -> str:
         return f"{compact(result.chars)} chars"
     if not text:
         return plural(len(result.images), "image") if result.images else "empty"
-    return plural(text.removesuffix("\n").count("\n") + 1, "line")
+    return plural(text.count("\n", 0, -1) + 1, "line")

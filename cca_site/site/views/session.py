@@ -6,15 +6,15 @@ from msgspec import Struct
 
 from cca_site.analysis.threads import turns
 from cca_site.model import Event, totals, urls
-from cca_site.site import render
+from cca_site.site import render, thread_data
 from cca_site.site.context import File
 from cca_site.site.labels import WIDTH, line, mode_name, prose_line
 from cca_site.site.view import View
 from cca_site.site.views import items, rows
-from cca_site.site.views.header import HeaderView, Named
+from cca_site.site.views.header import HeaderView, Named, header
 from cca_site.site.views.items import Divider, Fold, Subagent
 from cca_site.site.views.layout import Band, Layout, Place
-from cca_site.site.views.turns import TurnFigures
+from cca_site.site.views.turns import TurnFigures, figures
 from cca_site.support.text import duration
 
 LONG = 600  # events; past this, the browser skips the layout of what is out of sight
@@ -29,6 +29,7 @@ _PLACES: dict[str, Place] = {
     "result": "act",
     "skill": "act",
 }
+_AFTER_SLASH = re.compile(r"(?<=[\\/])")
 _BESIDE_A_CALL = ("hook", "injected", "unknown")  # system events that stay in the Tools column after a call
 
 
@@ -69,21 +70,21 @@ class Discussion(Struct, kw_only=True):
 
 def files(view: View) -> list[File]:
     """A thread's Discussion page, and its data files."""
-    page = render.page(view.site, view.path(), "cca/session.html", discussion(view), view.data.files)
-    return [page, *view.data.files]
+    data = thread_data.of(view).files
+    return [render.page(view.site, view.path(), "cca/session.html", discussion(view), data), *data]
 
 
 def discussion(view: View) -> Discussion:
     """Lay out a thread's turns, and gather what the top of its page shows."""
     reader = _Reader(view)
     return Discussion(
-        header=view.header("viewer"),
-        data=view.data.address,
+        header=header(view, "viewer"),
+        data=thread_data.of(view).address,
         is_long=len(view.thread.events) > LONG,
         unrecorded=view.thread.unrecorded,
         changed=_changed(view),
         last_reply=_last_reply(view),
-        turns=list(map(reader.turn, view.timeline.split, view.turns)),
+        turns=list(map(reader.turn, view.timeline.split, figures(view))),
         others=_others(view),
     )
 
@@ -94,7 +95,7 @@ def _changed(view: View) -> list[ChangedFile]:
         thread, key = view.family.view(file.changes[0].agent), file.changes[0].call.key
         url = f"#{urls.anchor(key)}" if thread is view else thread.href(key=key)
         path = line(file.path[-WIDTH:])
-        *folders, name = re.split(r"(?<=[\\/])", path)
+        *folders, name = _AFTER_SLASH.split(path)
         changed.append(ChangedFile(path, "".join(folders[-1:]), name, url, file.added, file.removed))
     return changed
 
@@ -125,7 +126,12 @@ class _Reader:
         opener, layout = turn.opener, Layout()
         mode = self._new_mode(opener) if opener.kind == "prompt" else None
         for event in turn.events:
-            self._add(layout, event)
+            place = _PLACES.get(event.kind, "say")
+            pause = self._pause_before(event)
+            if pause or event.branch or event.mode:
+                for divider in self._dividers(event, pause):
+                    layout.add("across" if place in ("in", "across") else "between", divider)
+            self._add(layout, place, event)
         return TurnView(
             key=turn.events[0].key,
             time=opener.time,
@@ -135,10 +141,8 @@ class _Reader:
             bands=layout.finish(),
         )
 
-    def _add(self, layout: Layout, event: Event) -> None:
-        view, place = self._view, _PLACES.get(event.kind, "say")
-        for divider in self._dividers(event):
-            layout.add("across" if place in ("in", "across") else "between", divider)
+    def _add(self, layout: Layout, place: Place, event: Event) -> None:
+        view = self._view
         if event.kind == "call":
             fold = Fold(event.key, view.rows[event.key], event.abandoned, is_call=True)
             if event.agent or event.key in view.spawned:
@@ -147,7 +151,7 @@ class _Reader:
         elif event.kind == "result":
             if view.results.get(event.call or "") is not event:
                 layout.add(place, Fold(event.key, rows.of_stray_result(event), event.abandoned))
-            for divider in items.milestones(view, event):
+            for divider in items.milestones(view, event) if event.fields else ():
                 layout.add("between", divider)
         else:
             item = items.of_event(event)
@@ -158,14 +162,18 @@ class _Reader:
                 item.subagents = (Subagent(line(agent.title), agent.href()),)
             layout.add(place, item)
 
-    def _dividers(self, event: Event) -> list[Divider]:
-        """What changed before an event. A slow call shows its own time, and is no pause."""
-        found = []
-        if event.time is not None and (self._clock is None or event.time > self._clock):
-            gap = 0 if self._clock is None else event.time - self._clock
-            self._clock = event.time
-            if gap > totals.PAUSE and event.kind != "result":
-                found.append(Divider("clock", f"{duration(gap)} pause"))
+    def _pause_before(self, event: Event) -> int:
+        """The milliseconds of the pause before an event, or 0. A slow call shows its own time, and is no pause."""
+        time, clock = event.time, self._clock
+        if time is None or (clock is not None and time <= clock):
+            return 0
+        self._clock = time
+        is_pause = clock is not None and time - clock > totals.PAUSE and event.kind != "result"
+        return time - (clock or 0) if is_pause else 0
+
+    def _dividers(self, event: Event, pause: int) -> list[Divider]:
+        """What changed before an event."""
+        found = [Divider("clock", f"{duration(pause)} pause")] if pause else []
         if event.branch:
             found.append(Divider("branch", "Switched to", detail=line(event.branch)))
         if event.mode and event.kind != "prompt" and (mode := self._new_mode(event)):

@@ -6,10 +6,10 @@ from cca_site.analysis.accounting import simulation
 from cca_site.analysis.actions import phrases
 from cca_site.analysis.pricing import Cost
 from cca_site.model import Totals, urls
-from cca_site.site import data, labels, render
+from cca_site.site import data, labels, render, thread_data
 from cca_site.site.context import File
 from cca_site.site.view import View
-from cca_site.site.views.header import HeaderView
+from cca_site.site.views.header import HeaderView, header
 from cca_site.sources import registry
 
 _NO_USAGE = "No token usage was recorded, so there is nothing to simulate."
@@ -65,7 +65,7 @@ def unavailable(thread: View) -> str | None:
 
 def files(thread: View) -> list[File]:
     """A session's Simulation page."""
-    loaded = (file for source in thread.family.views if source.rows for file in source.data.files)
+    loaded = (file for source in thread.family.views if source.rows for file in thread_data.of(source).files)
     return [render.page(thread.site, thread.path("simulation"), "cca/simulation.html", view(thread), loaded)]
 
 
@@ -73,7 +73,7 @@ def view(thread: View) -> SimulationView:
     """A session's totals, with its simulation packed for the script."""
     payload = script_data(thread)
     return SimulationView(
-        header=thread.header("simulation"),
+        header=header(thread, "simulation"),
         cost=thread.cost,
         totals=thread.summary.totals,
         any_estimated=bool(payload.estimated),
@@ -108,7 +108,7 @@ def _by_time(rows: list[simulation.SimulatedCall]) -> list[int]:
 
 
 def _thread(thread: View) -> ThreadRow:
-    address = thread.data.address if thread.rows else None
+    address = thread_data.of(thread).address if thread.rows else None
     if thread.agent_id is None:
         return ThreadRow("", thread.href(), None, address)
     role = labels.line(thread.thread.role or "subagent")

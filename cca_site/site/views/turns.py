@@ -1,14 +1,12 @@
 """Each turn's figures, which its heading in the Discussion and its line in the inspector both show."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from msgspec import Struct
 
 from cca_site.analysis.threads.turns import Turn
 from cca_site.model import FAILED, totals
-
-if TYPE_CHECKING:
-    from cca_site.site.view import View
+from cca_site.site.view import View, once_per_view
 
 
 class TurnFigures(Struct, gc=False):
@@ -29,30 +27,35 @@ class TurnFigures(Struct, gc=False):
     cost: str | None  # as it is shown; None if unknown
 
 
-def figures(view: "View") -> list[TurnFigures]:
+@once_per_view
+def figures(view: View) -> list[TurnFigures]:
     """The figures of each of a thread's turns."""
     is_timed = totals.is_timed(view.thread)
     pairs = zip(view.timeline.split, view.timeline.turns, strict=True)
     return [_figures(view, turn, timing, is_timed) for turn, timing in pairs]
 
 
-def _figures(view: "View", turn: Turn, timing: dict[str, Any], is_timed: bool) -> TurnFigures:
+def _figures(view: View, turn: Turn, timing: dict[str, Any], is_timed: bool) -> TurnFigures:
     every_call = [event for event in turn.events if event.kind == "call"]
     calls = [call for call in every_call if not call.abandoned]
     edits = [call for call in calls if call.added is not None]
-    agents = [agent for call in every_call for agent in view.spawned.get(call.key, ())]
-    threads = [below.thread for agent in agents for below in (agent, *agent.descendants())]
-    cost = view.family.cost([*turn.requests, *(request for thread in threads for request in thread.requests)])
-    errors = sum(event.status in FAILED and event.kind == "result" and not event.abandoned for event in turn.events)
+    failed = [event for event in turn.events if event.status in FAILED]
+    errors = sum([event.kind == "result" and not event.abandoned for event in failed])
+    requests = list(turn.requests)
+    for agent in [agent for call in every_call if call.key in view.spawned for agent in view.spawned[call.key]]:
+        errors += agent.summary.totals.errors or 0
+        for below in (agent, *agent.descendants()):
+            requests += below.thread.requests
+    cost = view.family.cost(requests)
     return TurnFigures(
         number=timing["number"],
         opener=timing["key"],
         size=len(turn.events),
         active=timing["active_ms"] if is_timed else None,
         calls=len(calls),
-        errors=errors + sum(agent.summary.totals.errors or 0 for agent in agents),
+        errors=errors,
         files=len({edit.path for call in edits for edit in call.edits or ()}),
-        added=sum(call.added or 0 for call in edits),
-        removed=sum(call.removed or 0 for call in edits),
+        added=sum([call.added or 0 for call in edits]),
+        removed=sum([call.removed or 0 for call in edits]),
         cost=None if cost.usd is None else cost.label,
     )

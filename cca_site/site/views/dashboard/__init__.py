@@ -5,12 +5,12 @@ from msgspec import Struct
 from cca_site.analysis.accounting import breakdown
 from cca_site.analysis.pricing import Cost
 from cca_site.model import UNCOUNTED_NAME, Totals
-from cca_site.site import data, render
+from cca_site.site import data, render, thread_data
 from cca_site.site.context import File
 from cca_site.site.view import View
 from cca_site.site.views.dashboard import money, timeline, work
 from cca_site.site.views.dashboard.scope import Scope
-from cca_site.site.views.header import HeaderView
+from cca_site.site.views.header import HeaderView, header
 from cca_site.sources import registry
 
 LEAST_REQUESTS = 20  # for a subagent to get a dashboard of its own
@@ -60,7 +60,7 @@ def unavailable(thread: View) -> str | None:
 def files(thread: View) -> list[File]:
     """A thread's Dashboard page."""
     scope = Scope(thread)
-    loaded = (file for source in _sources(scope) for file in source.data.files)
+    loaded = (file for source in _sources(scope) for file in thread_data.of(source).files)
     return [render.page(thread.site, thread.path("dashboard"), "cca/dashboard.html", view(scope), loaded)]
 
 
@@ -74,7 +74,7 @@ def view(scope: Scope) -> DashboardView:
     if summary.started is not None and summary.ended is not None:
         elapsed = max(summary.ended - summary.started, figures.active or 0)
     return DashboardView(
-        header=thread.header("dashboard"),
+        header=header(thread, "dashboard"),
         agent=registry.label(thread.session.source),
         damaged=bool(thread.session.problems),
         has_usage=bool(summary.usage),
@@ -108,14 +108,20 @@ def _script_data(
 ) -> dict[str, object]:
     lanes = (lane for chart in charts for lane in chart.lanes)
     return {
-        "threads": [{"href": source.href(), "address": source.data.address} for source in sources],
+        "threads": [{"href": source.href(), "address": thread_data.of(source).address} for source in sources],
         "lanes": {
             lane.name: {"width": lane.dots.width, "places": lane.dots.places, "events": lane.events} for lane in lanes
         },
         "kinds": list(zip(breakdown.ByKind._fields, breakdown.LABELS, strict=True)),
-        "costs": [[round(amount / 10**6) for amount in cost] for cost in scope.request_costs],
+        "costs": _in_millionths(scope.request_costs),
         "diffs": [(file.path, file.diffs) for file in changed],
     }
+
+
+def _in_millionths(costs: list[breakdown.ByKind]) -> list[tuple[int, ...]]:
+    """Picodollars as millionths of a dollar, which are short enough for the page."""
+    by_kind = [[round(amount / 10**6) for amount in amounts] for amounts in zip(*costs, strict=True)]
+    return list(zip(*by_kind, strict=True))
 
 
 def _peak(scope: Scope) -> Peak | None:
