@@ -5,7 +5,6 @@ from collections.abc import Container
 from msgspec import Struct
 
 from cca_site.blame.edits import of_thread
-from cca_site.blame.hunks import hunks_of, key_of, split
 from cca_site.blame.origins import Origins, Reason, replaced_by
 from cca_site.blame.replay import Made, authors
 from cca_site.model import Session
@@ -20,12 +19,11 @@ class ExplainedEdit(Struct, array_like=True, gc=False):
     replaced: str | None  # of a write of the whole file: what it held before, if that is known
 
 
-class ExplainedLine(Struct, gc=False):
-    """A line of today's file, with what led to it if a session wrote it."""
+class ExplainedFile(Struct):
+    """What is known of the lines of today's file."""
 
-    text: str
-    reason: Reason | None
-    held: bool  # one of the edits has its text
+    reasons: dict[int, Reason]  # for each line that a session wrote, by its number from 1, in order
+    held: list[bool]  # for each line in turn, whether some edit has its text
 
 
 def explain(session: Session, wanted: Container[str]) -> tuple[dict[str, list[ExplainedEdit]], set[str]]:
@@ -44,20 +42,12 @@ def explain(session: Session, wanted: Container[str]) -> tuple[dict[str, list[Ex
     return found, others
 
 
-def blame(text: str, by_session: list[list[ExplainedEdit]]) -> list[ExplainedLine]:
-    """Each line of a file, given each session's edits to it, the oldest session first."""
+def blame(text: str, by_session: list[list[ExplainedEdit]]) -> ExplainedFile:
+    """Explain the lines of a file, given each session's edits to it, the oldest session first."""
     for number, own in enumerate(by_session):
         for edit in own:
             edit.made.session = number
     edits = sorted((edit for own in by_session for edit in own), key=lambda edit: edit.made.time or 0)
     explained = {id(edit.made): edit for edit in edits}
     traced = authors(text, [edit.made for edit in edits], replaced=lambda made: explained[id(made)].replaced)
-    held = {line.key for edit in edits for hunk in hunks_of(edit.made.edit) for line in hunk.after}
-    return [
-        ExplainedLine(
-            line.removesuffix("\r"),
-            explained[id(traced[number])].reason if number in traced else None,
-            key_of(line) in held,
-        )
-        for number, line in enumerate(split(text), 1)
-    ]
+    return ExplainedFile({number: explained[id(made)].reason for number, made in traced.edits.items()}, traced.held)

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from functools import lru_cache
 
 from msgspec import Struct
@@ -12,8 +12,9 @@ from cca_site.model.edits import split_lines
 
 _NUMBERS = re.compile(r"@@ -\d+(?:,\d+)? \+(\d{1,9})")
 _NOT_WORD = re.compile(r"[\W_]+")
+_ASCII_NOT_WORD = bytes(code for code in range(128) if _NOT_WORD.match(chr(code)))
 _HIDDEN = re.compile(r"\[REDACTED:[^\]]*\]|~(?=[/\\])")  # what export puts for a secret, and for a home folder
-_FILLERS = frozenset({"else", "try", "finally", "pass", "end", "fi", "done", "esac", "break", "return", "continue"})
+_FILLERS = frozenset(b"else try finally pass end fi done esac break return continue".split())
 MOVED = 20  # a line of this weight that an edit removes here and adds there was moved, not written
 _FRAGMENT = 5  # a string with more weight than this, found inside one line, is taken to be part of that line
 
@@ -37,16 +38,16 @@ class Hunk(Struct, gc=False):
     bare: bool = False  # from an old and a new string, which may start and end inside a line
 
 
-def key_of(text: str) -> str:
-    """A line with its white space normalised, which is how lines are compared."""
-    return " ".join(text.split())
+def keys_of(lines: Iterable[str]) -> list[str]:
+    """Lines with their white space normalised, which is how lines are compared."""
+    return list(map(" ".join, map(str.split, lines)))
 
 
 @lru_cache(maxsize=1 << 16)
 def weight(key: str) -> int:
     """How distinctive a line is: its bytes of letters and digits, and 0 for a blank line, a brace or a bare keyword."""
-    word = _NOT_WORD.sub("", key)
-    return 0 if word in _FILLERS else len(word.encode())
+    word = key.encode().translate(None, _ASCII_NOT_WORD) if key.isascii() else _NOT_WORD.sub("", key).encode()
+    return 0 if word in _FILLERS else len(word)
 
 
 def split(text: str) -> list[str]:
@@ -58,24 +59,30 @@ def hunks_of(edit: Edit) -> list[Hunk]:
     """An edit's hunks. A write of a whole file is one hunk."""
     if edit.op != "update":
         lines = [] if edit.op == "delete" else split(edit.text)
-        return [Hunk([Line(key_of(text), text, True) for text in lines], {}, 0)]
-    hunks = [Hunk([], {}, bare=True)]
-    for row in split(edit.text):
-        mark, text = row[:1], row[1:].removeprefix("\ufeff")
+        return [Hunk([Line(key, text, True) for key, text in zip(keys_of(lines), lines, strict=True)], {}, 0)]
+    rows = split(edit.text)
+    texts = [row[1:].removeprefix("\ufeff") for row in rows]
+    hunk = Hunk([], {}, bare=True)
+    hunks = [hunk]
+    for row, key, text in zip(rows, keys_of(texts), texts, strict=True):
+        mark = row[:1]
         if mark == "@":
             numbers = _NUMBERS.match(row)
-            hunks.append(Hunk([], {}, int(numbers[1]) - 1 if numbers else None))
+            hunk = Hunk([], {}, int(numbers[1]) - 1 if numbers else None)
+            hunks.append(hunk)
         elif mark == "-":
-            hunks[-1].removed.setdefault(len(hunks[-1].after), []).append(Line(key_of(text), text))
+            hunk.removed.setdefault(len(hunk.after), []).append(Line(key, text))
         else:
-            hunks[-1].after.append(Line(key_of(text), text, mark == "+"))
+            hunk.after.append(Line(key, text, mark == "+"))
     _pair_repeats(hunks)
     return [hunk for hunk in hunks if hunk.after]
 
 
 def _pair_repeats(hunks: list[Hunk]) -> None:
     """Link each added line to an equal removed one: in the same run of changes, or anywhere if it is distinctive."""
-    if not any(hunk.removed for hunk in hunks):
+    removed = {line.key for hunk in hunks for lines in hunk.removed.values() for line in lines}
+    repeated = removed and removed.intersection([line.key for hunk in hunks for line in hunk.after if line.added])
+    if not repeated:
         return
     gone: dict[tuple[int, str], list[Line]] = defaultdict(list)
     new: list[tuple[tuple[int, str], Line]] = []
@@ -83,11 +90,12 @@ def _pair_repeats(hunks: list[Hunk]) -> None:
     for hunk in hunks:
         for index, line in enumerate([*hunk.after, Line("", "")]):
             for old in hunk.removed.get(index, ()):
-                gone[run if weight(old.key) < MOVED else -1, old.text.rstrip()].append(old)
-            if line.added:
-                new.append(((run if weight(line.key) < MOVED else -1, line.text.rstrip()), line))
-            else:
+                if old.key in repeated:
+                    gone[run if weight(old.key) < MOVED else -1, old.text.rstrip()].append(old)
+            if not line.added:
                 run += 1
+            elif line.key in repeated:
+                new.append(((run if weight(line.key) < MOVED else -1, line.text.rstrip()), line))
     for name, line in reversed(new):
         if gone.get(name):
             line.repeats = gone[name].pop()

@@ -52,7 +52,7 @@ def blame(
     history = repository.history(min((summary.started for summary in summaries if summary.started), default=None))
     found = edits.find(library, repository, history.paths, project)
     reader = _Reader(library)
-    traced = authors(text, found.edits, history.committed, reader.replaced)
+    traced = authors(text, found.edits, history.committed, reader.replaced).edits
     written = {line: made for line, made in traced.items() if line in wanted}
     calls = sorted({id(made): made for made in written.values()}.values(), key=lambda made: made.session)
     groups = [list(group) for _, group in groupby(calls, lambda made: made.session)]

@@ -1,6 +1,8 @@
 """Finds a hunk's lines in a file that has changed since."""
 
-from itertools import compress, count
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import accumulate, compress, count
 
 from msgspec import Struct
 
@@ -10,7 +12,8 @@ ENOUGH = 10  # the weight that places a small part of a hunk
 ALONE = 24  # the weight that places a single line, or a part far from the others
 NEAR = 8  # how many lines may have come or gone between two parts that still confirm each other's place
 COMMON = 40  # a line that the file has more often than this starts no match
-_STEPS = range(1, NEAR + 2)
+_FAR = NEAR + 1
+_STEPS = range(1, _FAR + 1)
 _PASSES = 3
 _CLEARLY_NEARER = 3  # times nearer to the recorded line number than any other place
 
@@ -19,10 +22,10 @@ class Run(Struct, gc=False):
     """Lines that follow each other in both the hunk and the file."""
 
     start: int  # in the hunk
-    place: int  # in the file
-    size: int
+    end: int
+    offset: int  # from a line's index in the hunk to its index in the file
     weight: int
-    distinctive: int  # how many of its lines have weight
+    distinctive: list[int]  # the indexes of its lines that have weight
 
 
 class Match(Struct, gc=False):
@@ -38,134 +41,165 @@ def locate(hunk: Hunk, keys: list[str]) -> Match:
     Runs of common lines are placed by weight, the heaviest first. A run counts if it has only one possible place, or
     if a neighbour that is already placed picks one. A line is distinctive if it has any weight.
     """
-    wanted = [line.key for line in hunk.after]
-    match = Match({}, set())
-    taken: set[int] = set()
-    pending = _runs(wanted, keys)
+    search = _Search(hunk)
+    runs = search.runs_in(keys)
     for _ in range(_PASSES):  # a run that had to wait may get a neighbour, or lose its rival
-        waiting: list[Run] = []
-        covering = _by_line(pending, wanted)
-        mostly = 2 * len(covering) > sum(map(bool, map(weight, wanted)))
-        for whole in sorted(pending, key=lambda run: (_is_lone(run, hunk), -run.weight, -run.size)):
-            for run in _free(whole, wanted, match.places, taken):
-                near = _drift(run, match.places)
-                first = next(index for index in count(run.start) if weight(wanted[index]))
-                rivals = [other for other in covering[first] if other is not whole and _is_rival(other, run, taken)]
-                if not _is_placed(run, near, rivals, hunk, match, mostly):
-                    waiting.append(run)
-                    continue
-                indexes = range(run.start, run.start + run.size)
-                if near > NEAR and (run.distinctive == 1 or _lacks_context(run, hunk)):
-                    match.doubtful.update(indexes)
-                match.places.update(zip(indexes, count(run.place)))
-                taken.update(range(run.place, run.place + run.size))
-        if not match.places or not waiting:
+        runs = search.place(runs)
+        if not search.places or not runs:
             break
-        pending = waiting
-    return match
+    return Match(search.places, search.doubtful)
 
 
-def _by_line(runs: list[Run], wanted: list[str]) -> dict[int, list[Run]]:
-    """The runs that hold each distinctive line of the hunk."""
-    found: dict[int, list[Run]] = {}
-    for run in runs:
-        for index in range(run.start, run.start + run.size):
-            if weight(wanted[index]):
-                found.setdefault(index, []).append(run)
-    return found
+class _Search:
+    """The state of the search for one hunk."""
 
+    def __init__(self, hunk: Hunk) -> None:
+        self.hunk = hunk
+        self.wanted = [line.key for line in hunk.after]
+        self.added = [line.added for line in hunk.after]
+        weights = list(map(weight, self.wanted))
+        self.distinctive = list(compress(count(), weights))
+        # Running totals, from which any run's weight and distinctive lines follow without a loop.
+        self.weight_before = [0, *accumulate(weights)]
+        self.distinctive_before = [0, *accumulate(map(bool, weights))]
+        self.places: dict[int, int] = {}
+        self.doubtful: set[int] = set()
+        self.unplaced = set(self.distinctive)
+        self.taken: set[int] = set()  # the values of `places`
 
-def _runs(wanted: list[str], keys: list[str]) -> list[Run]:
-    """Every common run that has a distinctive line, as long as it can be."""
-    distinctive = set(filter(weight, wanted))
-    spots: dict[str, list[int]] = {}
-    for place in compress(count(), map(distinctive.__contains__, keys)):
-        spots.setdefault(keys[place], []).append(place)
-    runs = []
-    reached: dict[int, int] = {}  # for each offset between hunk and file, where its last run ended
-    for index, key in enumerate(wanted):
-        places = spots.get(key, ())
-        for place in places if len(places) <= COMMON else ():
-            offset = place - index
-            if reached.get(offset, 0) > index:
+    def runs_in(self, keys: list[str]) -> list[Run]:
+        """Every common run that has a distinctive line, as long as it can be."""
+        wanted = self.wanted
+        spots: dict[str, list[int]] = {wanted[index]: [] for index in self.distinctive}
+        for place in compress(count(), map(spots.__contains__, keys)):
+            spots[keys[place]].append(place)
+        runs = []
+        reached: dict[int, int] = {}  # for each offset, where its last run ended
+        for index in self.distinctive:
+            places = spots[wanted[index]]
+            if len(places) > COMMON:
                 continue
-            start = end = index
-            while start > 0 and start + offset > 0 and wanted[start - 1] == keys[start + offset - 1]:
-                start -= 1
-            while end < len(wanted) and end + offset < len(keys) and wanted[end] == keys[end + offset]:
-                end += 1
-            reached[offset] = end
-            runs.append(_run(wanted, start, end, offset))
-    return runs
+            for place in places:
+                offset = place - index
+                if reached.get(offset, 0) > index:
+                    continue
+                start, end = common_run(wanted, keys, index, offset)
+                reached[offset] = end
+                runs.append(self._run(start, end, offset))
+        return runs
+
+    def place(self, runs: list[Run]) -> list[Run]:
+        """Place the runs whose place is sure, the best first. Returns the parts that have to wait."""
+        covering = defaultdict(list)  # the runs that hold each distinctive line
+        for run in runs:
+            for index in run.distinctive:
+                covering[index].append(run)
+        mostly = 2 * len(covering) > len(self.distinctive)
+        waiting = []
+        for whole in sorted(runs, key=self._rank):
+            if self.unplaced.isdisjoint(whole.distinctive):
+                continue
+            for run in self._free_parts(whole):
+                drift = self._drift(run)
+                rivals = self._rivals(run, whole, covering[run.distinctive[0]])
+                if self._is_sure(run, drift, rivals, mostly):
+                    self._take(run, drift)
+                else:
+                    waiting.append(run)
+        return waiting
+
+    def _run(self, start: int, end: int, offset: int) -> Run:
+        distinctive = self.distinctive[self.distinctive_before[start] : self.distinctive_before[end]]
+        return Run(start, end, offset, self.weight_before[end] - self.weight_before[start], distinctive)
+
+    def _rank(self, run: Run) -> tuple[bool, int, int]:
+        """The heaviest and longest come first. A lone added line is last, so that the context has its say first."""
+        is_lone = len(run.distinctive) == 1 and all(self.added[run.start : run.end])
+        return is_lone, -run.weight, run.start - run.end
+
+    def _free_parts(self, run: Run) -> list[Run]:
+        """The parts of a run that no other has taken, if they have weight."""
+        places, taken, offset = self.places, self.taken, run.offset
+        if not places:
+            return [run]
+        parts, start = [], run.start
+        for index in range(run.start, run.end + 1):
+            if index == run.end or index in places or index + offset in taken:
+                if self.weight_before[index] > self.weight_before[start]:
+                    parts.append(self._run(start, index, offset))
+                start = index + 1
+        return parts
+
+    def _rivals(self, run: Run, whole: Run, others: list[Run]) -> Iterator[Run]:
+        """The other places that fit a part of `whole` as well. A blank line more or less settles nothing."""
+        for other in others:
+            is_as_heavy = other.weight >= run.weight and other is not whole
+            if is_as_heavy and max(run.start, other.start) + other.offset not in self.taken:
+                yield other
+
+    def _drift(self, run: Run) -> int:
+        """How many lines lie between the run and the nearest placed line that it is in order with; at most _FAR."""
+        if not self.places:
+            return _FAR
+        first, last = run.start + run.offset, run.end - 1 + run.offset
+        before, after = self._neighbour(run.start, -1), self._neighbour(run.end - 1, 1)
+        if before and after and before[1] < after[1] and not before[1] < first < after[1]:
+            return _FAR  # its own place is between those two
+        drift = _FAR
+        if before and before[1] < first:
+            drift = min(drift, max(before[0], first - before[1]) - 1)
+        if after and after[1] > last:
+            drift = min(drift, max(after[0], after[1] - last) - 1)
+        return drift
+
+    def _neighbour(self, index: int, direction: int) -> tuple[int, int] | None:
+        """How far the nearest placed line on one side is in the hunk, and its place."""
+        for step in _STEPS:
+            if index + direction * step in self.places:
+                return step, self.places[index + direction * step]
+        return None
+
+    def _is_sure(self, run: Run, drift: int, rivals: Iterator[Run], mostly: bool) -> bool:
+        """Whether the run's place is sure enough.
+
+        `mostly` says that the file has more than half of the hunk's distinctive lines, somewhere.
+        """
+        has_several_lines = len(run.distinctive) > 1
+        if drift <= NEAR:
+            return all(drift < self._drift(other) for other in rivals)
+        if self.places:
+            # If a line's own neighbours were found elsewhere, this is another line with the same text.
+            has_neighbours_elsewhere = run.start - 1 in self.places or run.end in self.places
+            return run.weight >= ALONE and (has_several_lines or not has_neighbours_elsewhere) and not any(rivals)
+        if others := list(rivals):
+            return self.hunk.start is not None and _is_nearest(run, others, self.hunk.start)
+        return mostly or run.weight >= (ENOUGH if has_several_lines else ALONE)
+
+    def _take(self, run: Run, drift: int) -> None:
+        indexes, places = range(run.start, run.end), range(run.start + run.offset, run.end + run.offset)
+        if drift > NEAR and (len(run.distinctive) == 1 or self._lacks_context(run)):
+            self.doubtful.update(indexes)
+        self.places.update(zip(indexes, places, strict=True))
+        self.taken.update(places)
+        self.unplaced.difference_update(run.distinctive)
+
+    def _lacks_context(self, run: Run) -> bool:
+        """Whether the hunk has distinctive context, and the run has none of it."""
+        is_added = self.added.__getitem__
+        return all(map(is_added, run.distinctive)) and not all(map(is_added, self.distinctive))
 
 
-def _run(wanted: list[str], start: int, end: int, offset: int) -> Run:
-    weights = list(map(weight, wanted[start:end]))
-    return Run(start, start + offset, end - start, sum(weights), len(weights) - weights.count(0))
-
-
-def _free(run: Run, wanted: list[str], places: dict[int, int], taken: set[int]) -> list[Run]:
-    """The parts of a run that no other has taken, if they have weight."""
-    if not places:
-        return [run]
-    parts, start, offset = [], run.start, run.place - run.start
-    for index in range(run.start, run.start + run.size + 1):
-        if index == run.start + run.size or index in places or index + offset in taken:
-            if index > start:
-                parts.append(_run(wanted, start, index, offset))
-            start = index + 1
-    return [part for part in parts if part.weight]
-
-
-def _is_rival(other: Run, run: Run, taken: set[int]) -> bool:
-    """Whether another place fits as well. A blank line more or less settles nothing."""
-    return other.weight >= run.weight and other.place + max(run.start - other.start, 0) not in taken
-
-
-def _drift(run: Run, places: dict[int, int]) -> int:
-    """How many lines lie between the run and the nearest placed line that it is in order with."""
-    if not places:
-        return NEAR + 1
-    last, end = run.start + run.size - 1, run.place + run.size - 1
-    before = next(((step, places[run.start - step]) for step in _STEPS if run.start - step in places), None)
-    after = next(((step, places[last + step]) for step in _STEPS if last + step in places), None)
-    if before and after and before[1] < after[1] and not before[1] < run.place < after[1]:
-        return NEAR + 1  # its own place is between those two
-    gaps = [max(before[0], run.place - before[1])] if before and before[1] < run.place else []
-    gaps += [max(after[0], after[1] - end)] if after and after[1] > end else []
-    return min([*gaps, NEAR + 2]) - 1
-
-
-def _is_placed(run: Run, near: int, rivals: list[Run], hunk: Hunk, match: Match, mostly: bool) -> bool:
-    """Whether the run's place is sure enough.
-
-    `mostly` says that the file has more than half of the hunk's distinctive lines, somewhere.
-    """
-    if near <= NEAR:
-        return all(near < _drift(other, match.places) for other in rivals)
-    if rivals:
-        return not match.places and hunk.start is not None and _is_nearest(run, rivals, hunk.start)
-    if match.places:
-        return run.weight >= ALONE and (run.distinctive > 1 or not _is_missing(run, match.places))
-    return mostly or run.weight >= (ENOUGH if run.distinctive > 1 else ALONE)
-
-
-def _is_lone(run: Run, hunk: Hunk) -> bool:
-    """Whether it is one added line. Those are laid last, so that the context has its say first."""
-    return run.distinctive == 1 and all(line.added for line in hunk.after[run.start : run.start + run.size])
-
-
-def _lacks_context(run: Run, hunk: Hunk) -> bool:
-    context = [index for index, line in enumerate(hunk.after) if not line.added and weight(line.key)]
-    return bool(context) and not any(run.start <= index < run.start + run.size for index in context)
+def common_run(lines: list[str], others: list[str], index: int, offset: int) -> tuple[int, int]:
+    """The start and end of the lines around `index` that equal those `offset` further on in `others`."""
+    start, end = index, index + 1
+    while start > 0 and start + offset > 0 and lines[start - 1] == others[start + offset - 1]:
+        start -= 1
+    while end < len(lines) and end + offset < len(others) and lines[end] == others[end + offset]:
+        end += 1
+    return start, end
 
 
 def _is_nearest(run: Run, rivals: list[Run], start: int) -> bool:
     """Whether the hunk's own line number points clearly at this one of several equal places."""
-    distance = abs(run.place - run.start - start)
-    return all(_CLEARLY_NEARER * distance < abs(other.place - other.start - start) for other in rivals)
-
-
-def _is_missing(run: Run, places: dict[int, int]) -> bool:
-    """Whether the line's own neighbours were found elsewhere, so that this is another line with the same text."""
-    return run.start - 1 in places or run.start + run.size in places
+    distance = abs(run.offset - start)
+    return all(_CLEARLY_NEARER * distance < abs(other.offset - start) for other in rivals)

@@ -10,7 +10,7 @@ from collections.abc import Callable, Sequence
 
 from msgspec import Struct
 
-from cca_site.blame.hunks import Hunk, Line, complete, hunks_of, key_of, reveal, split, weight
+from cca_site.blame.hunks import Hunk, Line, complete, hunks_of, keys_of, reveal, split, weight
 from cca_site.blame.places import Match, locate
 from cca_site.model import Edit
 
@@ -33,40 +33,47 @@ class _Claim(Struct, gc=False):
     doubtful: bool = False
 
 
+class Authors(Struct):
+    """What a replay finds out about a file's lines, which are known by their number from 1."""
+
+    edits: dict[int, Made]  # the one that wrote each line, where that can be told
+    held: list[bool]  # for each line in turn, whether some edit has its text
+
+
 def authors(
     text: str,
     edits: Sequence[Made],
     committed: dict[int, int] | None = None,
     replaced: Callable[[Made], str | None] = lambda _: None,
-) -> dict[int, Made]:
-    """The edit that wrote each line, by its number from 1, where that can be told. `edits` is oldest first.
+) -> Authors:
+    """Find the edit that wrote each line. `edits` is oldest first.
 
     `committed` is when git last saw each line change. It only settles what the archive leaves in doubt.
     `replaced` gives the file as it stood just before a write of all of it. Without that the write gets no line, since
     it may only have repeated a person's.
     """
-    replay = _Replay([key_of(line) for line in split(text)])
+    replay = _Replay(keys_of(split(text)))
     changes = [(made, hunks_of(made.edit)) for made in edits]
-    known: set[str] = set()
-    if any(hunk.bare for _, hunks in changes for hunk in hunks):
-        known = {line.key for _, hunks in changes for hunk in hunks for line in hunk.after}
+    known = {line.key for _, hunks in changes for hunk in hunks for line in hunk.after}
     for made, hunks in reversed(changes):
         replay.undo(made, hunks, known)
-    found = ((index + 1, replay.author(index, (committed or {}).get(index + 1))) for index in sorted(replay.claims))
     fresh: dict[int, set[str]] = {}  # by the identity of a write
-    result = {}
-    for number, made in ((number, made) for number, made in found if made is not None):
-        if made.edit.op == "write" and id(made) not in fresh:
-            fresh[id(made)] = _new_lines(made.edit.text, replaced(made))
-        if made.edit.op != "write" or replay.today[number - 1] in fresh[id(made)]:
-            result[number] = made
-    return result
+    found = {}
+    for index in sorted(replay.claims):
+        author = replay.author(index, committed.get(index + 1) if committed else None)
+        if author is None:
+            continue
+        if author.edit.op == "write" and id(author) not in fresh:
+            fresh[id(author)] = _new_lines(author.edit.text, replaced(author))
+        if author.edit.op != "write" or replay.today[index] in fresh[id(author)]:
+            found[index + 1] = author
+    return Authors(found, list(map(known.__contains__, replay.today)))
 
 
 def _new_lines(written: str, before: str | None) -> set[str]:
     """The keys of the lines that a write added. Those of `before` may start with a number, as agents are shown them."""
-    ends = sorted(key_of(line)[::-1] for line in split(before or ""))
-    keys = set(map(key_of, split(written)))
+    ends = sorted(key[::-1] for key in keys_of(split(before or "")))
+    keys = set(keys_of(split(written)))
     places = {key: bisect_left(ends, key[::-1]) for key in keys}
     new = {key for key, at in places.items() if at == len(ends) or not ends[at].startswith(key[::-1])}
     # With no line in common, it may be a notice such as "unchanged since the last read", and not the file.
@@ -96,8 +103,9 @@ class _Replay:
         taken: set[int] = set()
         for hunk in hunks:
             match = locate(hunk, self.keys)
-            match.places = {index: place for index, place in match.places.items() if place not in taken}
-            taken.update(place for index, place in match.places.items() if hunk.after[index].added)
+            if len(hunks) > 1:  # a line that one of them added is no part of another
+                match.places = {index: place for index, place in match.places.items() if place not in taken}
+                taken.update([place for index, place in match.places.items() if hunk.after[index].added])
             self._claim_lost_lines(made, hunk, match)
             matches.append((hunk, match))
         if made.edit.op == "write":
@@ -111,7 +119,8 @@ class _Replay:
         if committed is not None:
             timely = [claim for claim in claims if (claim.made.time or 0) <= committed + CLOCK_SLACK]
             claims = timely or [claim for claim in claims if not claim.doubtful and claim.made.edit.op != "write"]
-        claims = [claim for claim in claims if not claim.doubtful] or claims
+        if len(claims) > 1:
+            claims = [claim for claim in claims if not claim.doubtful] or claims
         if len(claims) < 2:
             return claims[0].made if claims else None
         # Several wrote it and none removed it between: at most one of them was kept.
@@ -151,7 +160,7 @@ class _Replay:
         if 2 * len(match.places) > len(self.keys):  # so what it lacks came later, and a later write did write it
             later = self.overwritten - numbers
             self.overwritten -= later
-            self._remove({place for place, number in enumerate(self.numbers) if number in later})
+            self._remove({place for place, number in enumerate(self.numbers) if number in later}, {})
         for number in numbers:
             self._claim(number, made, False)
             self.overwritten.add(number)
@@ -194,18 +203,22 @@ class _Replay:
             return None if self.keys[max(place - len(keys), 0) : place] == keys else place
         return None
 
-    def _remove(self, gone: set[int], restored: dict[int, list[Line]] | None = None) -> None:
-        restored = restored or {}
+    def _remove(self, gone: set[int], restored: dict[int, list[Line]]) -> None:
+        """Take the lines at some places out of the copy, and put lines back before others."""
+        places = sorted(gone.union(restored))
+        if not places:
+            return
         keys: list[str] = []
         numbers: list[int | None] = []
-        start = 0
-        for place in sorted({*gone, *restored}):
-            keys += self.keys[start:place]
-            numbers += self.numbers[start:place]
+        end = places[0]
+        for place in places:
+            if end < place:
+                keys += self.keys[end:place]
+                numbers += self.numbers[end:place]
             for line in restored.get(place, ()):
                 keys.append(line.key)
                 numbers.append(line.number)
-            start = place + 1 if place in gone else place
-            if place in gone and self.numbers[place] is not None and weight(self.keys[place]):
-                self.undone.add(self.keys[place])
-        self.keys, self.numbers = keys + self.keys[start:], numbers + self.numbers[start:]
+            end = place + 1 if place in gone else place
+        of_today = [self.keys[place] for place in gone if self.numbers[place] is not None]
+        self.undone.update(filter(weight, of_today))
+        self.keys[places[0] : end], self.numbers[places[0] : end] = keys, numbers

@@ -195,14 +195,20 @@ def _looks_generated(file: FileDiff) -> bool:
 
 
 def redact_hunk(hunk: DiffHunk, redact: Callable[[str], str]) -> None:
-    """Redact a hunk as one text, so that a secret of several lines is seen whole."""
-    before = [hunk.heading, *(line.text for line in hunk.lines)]
-    after = redact("\n".join(before)).split("\n")
-    if len(after) != len(before):
-        after = _realigned(before, after)
-    hunk.heading = after[0]
-    for line, text in zip(hunk.lines, after[1:], strict=True):
+    """Redact a hunk's heading and lines in place."""
+    hunk.heading, *texts = redact_lines([hunk.heading, *[line.text for line in hunk.lines]], redact)
+    for line, text in zip(hunk.lines, texts, strict=True):
         line.text = text
+
+
+def redact_lines(lines: list[str], redact: Callable[[str], str]) -> list[str]:
+    """Redact lines as one text, so that a secret of several lines is seen whole. Each line keeps its place."""
+    before = "\n".join(lines)
+    after = redact(before)
+    if after == before:
+        return lines
+    redacted = after.split("\n")
+    return redacted if len(redacted) == len(lines) else _realigned(lines, redacted)
 
 
 def _realigned(before: list[str], after: list[str]) -> list[str]:

@@ -91,7 +91,7 @@ def score(seeds, steps, git=True, blind=0):
         file = File(seed, steps, blind)
         recorded = {made.session for made in file.edits}
         merged = {number: -(-step // 12) * 12 * HOUR + HOUR // 2 for number, (_, step) in enumerate(file.lines, 1)}
-        found = authors(text_of(file.lines), file.edits, merged if git else None, file.replaced)
+        found = authors(text_of(file.lines), file.edits, merged if git else None, file.replaced).edits
         for number, (text, step) in enumerate(file.lines, 1):
             kind = "code" if weight(text) else "bare"
             right = number in found and found[number].session == step

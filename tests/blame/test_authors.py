@@ -32,7 +32,7 @@ def update(*rows):
 def blamed(text, *edits, committed=None, branch=None, read=None):
     """A letter for each line: A for the first edit, and so on; a dot for none. `read` is what a write replaced."""
     made = [Made(edit, (index + 1) * HOUR, index, branch or f"branch-{index}") for index, edit in enumerate(edits)]
-    found = authors(text, made, committed, lambda _: read)
+    found = authors(text, made, committed, lambda _: read).edits
     return "".join("ABCD"[found[n].session] if n in found else "." for n in range(1, len(text.splitlines()) + 1))
 
 
@@ -132,7 +132,7 @@ def test_an_edit_claims_only_text_that_it_added(versions, today):
     texts = ["\n".join(rows) + "\n" for rows in versions]
     edits = [create(texts[0]), *(replacement("a.js", old, new) for old, new in pairwise(texts))]
     for rows in (today, versions[-1]):
-        found = authors("\n".join(rows) + "\n", [Made(edit, 1, index) for index, edit in enumerate(edits)])
+        found = authors("\n".join(rows) + "\n", [Made(edit, 1, index) for index, edit in enumerate(edits)]).edits
         for number, made in found.items():
             assert ("+" * (made.edit.op == "update") + rows[number - 1]) in made.edit.text.split("\n")
 

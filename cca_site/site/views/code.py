@@ -7,11 +7,11 @@ from msgspec import Struct
 
 from cca_site.analysis.digests.edited_files import EditedFile
 from cca_site.archive.store import Identity
-from cca_site.blame import files
+from cca_site.blame import files, hunks
 from cca_site.blame.origins import QUOTE_LENGTH, Quote, Reason
 from cca_site.model import Summary, urls
-from cca_site.review import DiffHunk, DiffLine, FileDiff, Review
-from cca_site.review.diff import MOST_LINES, redact_hunk
+from cca_site.review import FileDiff, Review
+from cca_site.review.diff import MOST_LINES, redact_lines
 from cca_site.site import reviews
 from cca_site.site.context import Contents, FamilyPage, File
 from cca_site.site.data import data_file
@@ -22,6 +22,7 @@ from cca_site.support.text import clip, clip_start, printable
 
 SHORT_QUOTE = 360  # characters, where a link leads to the whole message
 LONGEST_LINE = 1000  # characters
+_READ_TOGETHER = 40  # files; starting git takes far longer than reading one
 
 
 class HunkData(Struct, gc=False):
@@ -74,14 +75,31 @@ def pages(contents: Contents) -> dict[str, FamilyPage]:
         reviewed.data_url: FamilyPage(reviewed.sessions, partial(_diff_file, reviewed), reviewed.stamp)
         for reviewed in found.pages.values()
     }
-    for file in gathered(contents):
-        if blame := blamed(file, contents):
-            named = under_all_names(file, contents)
-            sessions = [session for one in named for session in one.sessions]
-            members[blame.data_url] = FamilyPage(
-                sessions, partial(_blame_file, blame.data_url, named, found), blame.stamp
-            )
+    blames = [(file, blame) for file in gathered(contents) if (blame := blamed(file, contents))]
+    texts = _Texts(found, [file.path for file, _ in blames])
+    for file, blame in blames:
+        named = under_all_names(file, contents)
+        sessions = [session for one in named for session in one.sessions]
+        make = partial(_blame_file, blame.data_url, named, found, texts)
+        members[blame.data_url] = FamilyPage(sessions, make, blame.stamp)
     return members
+
+
+class _Texts:
+    """Reads files of the default branch. They are asked for in the order of `paths`, so it reads a few ahead."""
+
+    def __init__(self, found: Reviews, paths: list[str]) -> None:
+        self._found, self._paths = found, paths
+        self._places = {path: place for place, path in enumerate(paths)}
+        self._ahead: dict[str, str] = {}
+
+    def read(self, path: str) -> str:
+        ahead = self._ahead  # a server's other threads may replace it
+        if path not in ahead:
+            assert self._found.evidence
+            start, commit = self._places[path], self._found.evidence.changes.default_commit
+            ahead = self._ahead = self._found.code.read(commit, self._paths[start : start + _READ_TOGETHER])
+        return ahead.get(path, "")
 
 
 def of_review(review: Review, quote_length: int = SHORT_QUOTE) -> CodeData:
@@ -95,46 +113,62 @@ def _diff_file(reviewed: Reviewed) -> File:
     return data_file(reviewed.data_url, of_review(reviewed.make()))
 
 
-def _blame_file(url: str, named: list[EditedFile], found: Reviews) -> File:
+def _blame_file(url: str, named: list[EditedFile], found: Reviews, texts: _Texts) -> File:
     """The file as it is on the default branch, as one hunk. `named` has it under its name, then its former ones."""
-    assert found.evidence
-    file = named[0]
-    text = found.code.read(found.evidence.changes.default_commit, [file.path]).get(file.path, "")
-    whole, reasons = FileDiff(file.path, file.path), dict[int, tuple[int, Reason]]()
+    path = named[0].path
+    text = texts.read(path)
+    whole = FileData(printable(path), urls.line_anchor(path), [], status="modified")
+    reasons: list[Reason] = []
     if "\0" in text:
         whole.omitted = "binary"
     elif text.count("\n") > MOST_LINES:
         whole.omitted = "large"
     else:
-        hunk = DiffHunk(1, "", [])
-        by_session: dict[Identity, list[files.ExplainedEdit]] = {}
-        for one in reversed(named):
-            for session in reversed(one.sessions):
-                by_session.setdefault(session.identity, []).extend(found.evidence.edits(session, one.path))
-        for number, line in enumerate(files.blame(text, list(by_session.values())), 1):
-            index = reasons.setdefault(id(line.reason), (len(reasons), line.reason))[0] if line.reason else None
-            hunk.lines.append(DiffLine(" ", line.text, number, index, line.held))
-        redact_hunk(hunk, found.code.redact)
-        whole.hunks = [hunk]
+        explained = files.blame(text, _edits_by_session(named, found))
+        reasons = list({id(reason): reason for reason in explained.reasons.values()}.values())
+        indexes = {id(reason): index for index, reason in enumerate(reasons)}
+        by_line = {number: indexes[id(reason)] for number, reason in explained.reasons.items()}
+        lines = redact_lines([line.removesuffix("\r") for line in hunks.split(text)], found.code.redact)
+        shown = _shown(lines, explained.held, found.shows_code)
+        whole.hunks = [HunkData(1, "", " " * len(lines), shown, list(map(by_line.get, range(1, len(lines) + 1))))]
     summaries = {session.identity: session.summary for one in named for session in one.sessions}
-    used = (reason for _, reason in reasons.values())
-    return data_file(url, _with_reasons([_file(whole, found.shows_code)], used, summaries, SHORT_QUOTE))
+    return data_file(url, _with_reasons([whole], reasons, summaries, SHORT_QUOTE))
+
+
+def _edits_by_session(named: list[EditedFile], found: Reviews) -> list[list[files.ExplainedEdit]]:
+    """Each session's edits to a file under any of its names, the oldest session first."""
+    assert found.evidence
+    by_session: dict[Identity, list[files.ExplainedEdit]] = {}
+    for one in reversed(named):
+        for session in reversed(one.sessions):
+            by_session.setdefault(session.identity, []).extend(found.evidence.edits(session, one.path))
+    return list(by_session.values())
+
+
+def _shown(lines: list[str], held: list[bool], shows_code: bool) -> list[str | None]:
+    """Lines as the site's readers get them. Unless they may see the code, they get only those that a session holds."""
+    if max(map(len, lines), default=0) > LONGEST_LINE:
+        lines = [clip(line, LONGEST_LINE) for line in lines]
+    whole = "\n".join(lines)
+    if printable(whole) != whole:
+        lines = list(map(printable, lines))
+    return [line if shows_code or is_held else None for line, is_held in zip(lines, held, strict=True)]
 
 
 def _file(file: FileDiff, shows_code: bool) -> FileData:
-    hunks = [
+    shown = [
         HunkData(
             hunk.start,
             printable(hunk.heading),
-            "".join(line.mark for line in hunk.lines),
-            [printable(clip(line.text, LONGEST_LINE)) if shows_code or line.held else None for line in hunk.lines],
+            "".join([line.mark for line in hunk.lines]),
+            _shown([line.text for line in hunk.lines], [line.held for line in hunk.lines], shows_code),
             [line.reason for line in hunk.lines],
         )
         for hunk in file.hunks
     ]
     old_path = printable(file.old_path) if file.old_path != file.path else None
     path, anchor = printable(file.path), urls.line_anchor(file.path)
-    return FileData(path, anchor, hunks, old_path, file.status, file.added, file.removed, file.omitted)
+    return FileData(path, anchor, shown, old_path, file.status, file.added, file.removed, file.omitted)
 
 
 def _with_reasons(
