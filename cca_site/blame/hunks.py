@@ -55,6 +55,16 @@ def split(text: str) -> list[str]:
     return split_lines(text.removeprefix("\ufeff"))
 
 
+def common_run(lines: list[str], others: list[str], index: int, offset: int) -> tuple[int, int]:
+    """The start and end of the lines around `index` that equal those `offset` further on in `others`."""
+    start, end = index, index + 1
+    while start > 0 and start + offset > 0 and lines[start - 1] == others[start + offset - 1]:
+        start -= 1
+    while end < len(lines) and end + offset < len(others) and lines[end] == others[end + offset]:
+        end += 1
+    return start, end
+
+
 def hunks_of(edit: Edit) -> list[Hunk]:
     """An edit's hunks. A write of a whole file is one hunk."""
     if edit.op != "update":

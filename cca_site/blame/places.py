@@ -6,7 +6,7 @@ from itertools import accumulate, compress, count
 
 from msgspec import Struct
 
-from cca_site.blame.hunks import Hunk, weight
+from cca_site.blame.hunks import Hunk, common_run, weight
 
 ENOUGH = 10  # the weight that places a small part of a hunk
 ALONE = 24  # the weight that places a single line, or a part far from the others
@@ -187,16 +187,6 @@ class _Search:
         """Whether the hunk has distinctive context, and the run has none of it."""
         is_added = self.added.__getitem__
         return all(map(is_added, run.distinctive)) and not all(map(is_added, self.distinctive))
-
-
-def common_run(lines: list[str], others: list[str], index: int, offset: int) -> tuple[int, int]:
-    """The start and end of the lines around `index` that equal those `offset` further on in `others`."""
-    start, end = index, index + 1
-    while start > 0 and start + offset > 0 and lines[start - 1] == others[start + offset - 1]:
-        start -= 1
-    while end < len(lines) and end + offset < len(others) and lines[end] == others[end + offset]:
-        end += 1
-    return start, end
 
 
 def _is_nearest(run: Run, rivals: list[Run], start: int) -> bool:

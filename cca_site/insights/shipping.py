@@ -129,13 +129,11 @@ class Shipping:
         assert self._repository and self.tip
         code, cache = self._repository.code, self._repository.cache
         tip = git.ask(code.root, "rev-parse", self.tip) or self.tip
-        oldest = min((outline.change for outline, _ in self._landed), key=lambda change: change.began or 0)
-        base = oldest.base or tip
+        base = _oldest(code, [outline.change.base or tip for outline, _ in self._landed])
         between, present = cache.get("present", tuple[str, set[int]]) or ("", set())
         if between != f"{base}..{tip}":
             files = diff.read(code.root, base, tip, str, code.excluded)
-            rows = (line for file in files for hunk in file.hunks for line in hunk.lines if line.mark != "-")
-            present = checksums(key(line.text) for line in rows)
+            present = checksums(set[str]().union(*(file.keys(mark) for file in files for mark in "+ ")))
             cache.put("present", (f"{base}..{tip}", present))
         return present
 
@@ -157,6 +155,14 @@ def _traced(outline: Outline, repository: ReviewedCode) -> _Lines:
 def _left(footprint: Footprint) -> set[int]:
     """The lines that a session added and did not take back."""
     return set[int]().union(*(unpack(file.added) - unpack(file.removed) for file in footprint))
+
+
+def _oldest(code: Code, bases: list[str]) -> str:
+    """The base that was committed first. That of a repository's first commit is no commit, and is older than all."""
+    options = ("--no-walk", "--stdin", "--no-show-signature", "--format=%H %ct")
+    rows = git.run(code.root, "log", *options, stdin="\n".join(bases).encode()).decode().splitlines()
+    times = {commit: int(seconds) for commit, seconds in map(str.split, rows)}
+    return min(bases, key=lambda base: times.get(base, 0))
 
 
 def _commit_times(code: Code, *arguments: str) -> list[int]:

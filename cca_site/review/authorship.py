@@ -47,8 +47,8 @@ class ChangedLines(Struct):
 
     @classmethod
     def of_diff(cls, files: list[FileDiff]) -> "ChangedLines":
-        added = {file.path: _keys(file, "+") for file in files}
-        removed = {file.path: _keys(file, "-") for file in files}
+        added = {file.path: file.keys("+") for file in files}
+        removed = {file.path: file.keys("-") for file in files}
         all_added, all_removed = set[str]().union(*added.values()), set[str]().union(*removed.values())
         new, gone = all_added - all_removed, all_removed - all_added
         by_file = [
@@ -66,19 +66,20 @@ def measure(change: Change, changed: ChangedLines, index: LineIndex, read_base: 
     gone_lines = set[int]().union(*(file.gone for file in changed.files))
 
     writers = {line: [place for place in index.writers(line) if change.may_hold(place[1].first)] for line in new_lines}
-    boilerplate = {line for line, places in writers.items() if len({who for who, _ in places}) >= BOILERPLATE}
+    boilerplate = {line for line, places in writers.items() if _is_boilerplate(places)}
     distinctive = changed.long - boilerplate
     found = _moved(writers, distinctive)
     for file in changed.files:
         for who, work in (place for path in file.paths for place in index.editors(path)):
-            lines = (file.new & unpack(work.added)) | (file.gone & unpack(work.removed))
-            if lines and change.may_hold(work.first):
+            if not change.may_hold(work.first):
+                continue
+            if lines := (file.new & unpack(work.added)) | (file.gone & unpack(work.removed)):
                 found[who, work] |= lines
 
     unread = {work.path for _, work in found} - changed.in_base.keys()
     base = read_base(unread)
     for path in unread:
-        changed.in_base[path] = (checksums(key(base.get(path, "")).split("\n")) & new_lines) - gone_lines
+        changed.in_base[path] = (checksums(set(key(base.get(path, "")).split("\n"))) & new_lines) - gone_lines
     result = Authorship(new_lines | gone_lines, defaultdict(set), defaultdict(set))
     for (who, work), lines in found.items():
         if lines := lines - changed.in_base[work.path]:
@@ -91,10 +92,10 @@ def may_have_authors(files: list[FileDiff], index: LineIndex) -> bool:
     """False only if `measure` would find no author. It asks nothing of git."""
     distinctive: set[int] = set()
     for file in files:
-        added = _keys(file, "+")
+        added = file.keys("+")
         distinctive |= checksums(line for line in added if len(line) >= DISTINCTIVE)
         if works := [work for path in {file.path, file.old_path} for _, work in index.editors(path)]:
-            new, gone = checksums(added), checksums(_keys(file, "-"))
+            new, gone = checksums(added), checksums(file.keys("-"))
             if any(new & unpack(work.added) or gone & unpack(work.removed) for work in works):
                 return True
     written = Counter(place for line in distinctive for place in index.writers(line))
@@ -106,8 +107,8 @@ def lasting(footprint: Iterable[FileFootprint]) -> set[int]:
     return set[int]().union(*(unpack(work.added) ^ unpack(work.removed) for work in footprint))
 
 
-def _keys(file: FileDiff, mark: str) -> set[str]:
-    return {key(line.text) for hunk in file.hunks for line in hunk.lines if line.mark == mark}
+def _is_boilerplate(writers: list[_Place]) -> bool:
+    return len(writers) >= BOILERPLATE and len({who for who, _ in writers}) >= BOILERPLATE
 
 
 def _moved(writers: dict[int, list[_Place]], distinctive: set[int]) -> dict[_Place, set[int]]:

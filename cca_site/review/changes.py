@@ -40,6 +40,11 @@ class GitCommit(Struct, gc=False):
     def subject(self) -> str:
         return self.message.partition("\n")[0]
 
+    @property
+    def last_brought(self) -> str:
+        """The last commit that it brought to its branch: for a merge, its second parent; otherwise itself."""
+        return self.parents[1] if len(self.parents) > 1 else self.hash
+
 
 class Change(Struct, kw_only=True, dict=True):
     """What is reviewed. A field that is None or empty is unknown, and matches no session."""
@@ -52,7 +57,6 @@ class Change(Struct, kw_only=True, dict=True):
     number: int | None = None
     repository: str | None = None  # owner/name
     title: str | None = None
-    began: int | None = None  # when `base` was committed
     since: int | None = None  # when an earlier change from a branch of this name was merged
     closed: int | None = None  # when it was merged or closed
 
@@ -137,7 +141,7 @@ class Changes:
         commit = self._commit(name)
         (own,) = self._log("--max-count=1", commit)
         if own.parents:
-            change = self.between(own.parents[0], own.parents[1] if len(own.parents) > 1 else commit)
+            change = self.between(own.parents[0], own.last_brought)
         elif self._shallow_hint():
             raise CcaError(f"the parent of {commit[:7]} is missing{self._shallow_hint()}")
         else:
@@ -166,8 +170,7 @@ class Changes:
         fork = starts.pop() if len(starts) == 1 else git.ask(self.root, "merge-base", change.base, change.head)
         if fork is None:
             raise CcaError(f"{change.base[:7]} and {change.head[:7]} have no commit in common{self._shallow_hint()}")
-        start = self._seen.get(fork) or self._log("--max-count=1", fork)[0]
-        return replace(change, base=fork, began=start.time, commits=commits)
+        return replace(change, base=fork, commits=commits)
 
     @cached_property
     def exist(self) -> bool:
@@ -269,8 +272,8 @@ class Changes:
         """What a merge, a squash or a plain commit added to its branch, under the names that its message gives."""
         named = next(filter(None, (pattern.match(commit.message) for pattern in _MERGE_MESSAGES)), None)
         facts = named.groupdict() if named else {"title": commit.subject}
-        head = commit.parents[1] if len(commit.parents) > 1 else commit.hash
-        change = Change(base=commit.parents[0], head=head, title=facts.get("title") or None, closed=commit.time)
+        change = Change(base=commit.parents[0], head=commit.last_brought, closed=commit.time)
+        change.title = facts.get("title") or None
         change.number = int(facts["number"]) if "number" in facts else None
         change.branch = facts.get("branch") if facts.get("branch") != self.default_name else None
         return change

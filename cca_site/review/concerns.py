@@ -8,10 +8,8 @@ from math import log2
 from msgspec import Struct
 
 from cca_site.analysis.actions import boards
-from cca_site.analysis.threads import tools, turns
 from cca_site.blame.origins import Quote, Reason
 from cca_site.model import Edit
-from cca_site.model.facts.checkouts import Checkout
 from cca_site.review import languages, objections, safeguards
 from cca_site.review.authorship import DISTINCTIVE
 from cca_site.review.changes import Change
@@ -134,7 +132,7 @@ def _untraced(files: list[FileDiff], traced: int) -> Iterator[Concern]:
     added = sum(file.added for file in files if not file.omitted)
     if traced < added * (USUALLY_TRACED_IF_LARGE if added > LARGE else USUALLY_TRACED):
         return
-    moved = {key(line.text) for file in files for hunk in file.hunks for line in hunk.marked("-")}
+    moved = set[str]().union(*(file.keys("-") for file in files))
     for file in filter(_is_typed_code, files):
         runs = [
             [line for line in run if not languages.is_comment(line.text) and key(line.text) not in moved]
@@ -165,14 +163,13 @@ def _is_typed_code(file: FileDiff) -> bool:
 def _rejected(part: Contribution, files: list[FileDiff]) -> Iterator[Concern]:
     """Edits to the change's code that the person turned down, and objected to. A mere question is no objection."""
     work, changed = part.work, {file.path for file in files if not languages.is_prose(file.path)}
-    checkout = Checkout(work.session)
     for statement in work.origins.statements:
         call = statement.about
         if statement.kind != "correction" or call is None or not part.includes(None, call.key):
             continue
         evidence, size = work.origins.quote_statement(statement), len(statement.text.split())
         objects = _OBJECTS.search(_SENTENCE_END.split(statement.text)[0]) is not None
-        path = checkout.path(call.edits[0].path) if call.edits else None
+        path = work.checkout.path(call.edits[0].path) if call.edits else None
         if call.edits and path in changed and objects:
             title, code = "the person rejected an edit here", _first_new_line(call.edits[0])
             yield Concern(kind="rejected", title=title, weight=size, path=path, evidence=evidence, code=code)
@@ -187,15 +184,14 @@ def _first_new_line(edit: Edit) -> str | None:
 
 def _objections(part: Contribution, files: list[FileDiff], last_edit: dict[str, int]) -> Iterator[Concern]:
     """What a review agent called serious in a file of the change, unless the file was edited afterwards."""
-    work, events = part.work, part.events()
-    results = turns.results(work.session)
-    for call in events:
-        is_spawn = call.kind == "call" and tools.kind(work.session.source, call.tool) == "spawn"
-        report = results.get(call.key) if is_spawn and objections.is_review(call) else None
-        for objection in objections.in_report(report.text) if report else ():
+    work = part.work
+    for call, report in work.review_reports:
+        if not part.includes(None, call.key):
+            continue
+        for objection in objections.in_report(report.text):
             named = ((file.path, line) for name, line in objection.places for file in files if _is_named(file, name))
             path, line = next(named, (None, None))
-            if report and path in last_edit and last_edit[path] <= (report.time or 0):
+            if path in last_edit and last_edit[path] <= (report.time or 0):
                 title = "a review agent objected, and the file was not edited since"
                 evidence = work.origins.quote(objection.text, None, call.key)
                 yield Concern(kind="objection", title=title, weight=1, path=path, line=line, evidence=evidence)

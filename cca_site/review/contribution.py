@@ -6,11 +6,12 @@ from functools import cached_property
 
 from cca_site.analysis.actions.verdicts import TestRun, all_test_runs
 from cca_site.analysis.pricing import Cost, Prices
-from cca_site.analysis.threads import branches, turns
+from cca_site.analysis.threads import branches, tools, turns
 from cca_site.blame.origins import Origins
 from cca_site.model import Event, Session, Summary, totals
 from cca_site.model.facts import shell
-from cca_site.review import writes
+from cca_site.model.facts.checkouts import Checkout
+from cca_site.review import objections, writes
 from cca_site.review.changes import Change
 from cca_site.review.writes import Write
 
@@ -22,7 +23,8 @@ class SessionWork:
 
     def __init__(self, summary: Summary, session: Session) -> None:
         self.summary, self.session = summary, session
-        self.writes = writes.of_session(session)
+        self.checkout = Checkout(session)
+        self.writes = writes.of_session(session, self.checkout)
         self.origins = Origins(session)
         self.turns = turns.split(session)
         self._turn_of = {event.key: number for number, turn in enumerate(self.turns) for event in turn.events}
@@ -33,6 +35,14 @@ class SessionWork:
     @cached_property
     def test_runs(self) -> list[TestRun]:
         return all_test_runs(self.session)
+
+    @cached_property
+    def review_reports(self) -> list[tuple[Event, Event]]:
+        """Each call that asked a subagent for a review, with its result."""
+        source, calls = self.session.source, (event for event in self.session.events if event.kind == "call")
+        asking = [call for call in calls if tools.kind(source, call.tool) == "spawn" and objections.is_review(call)]
+        results = turns.results(self.session) if asking else {}
+        return [(call, results[call.key]) for call in asking if call.key in results]
 
     def answers_linter(self, write: Write) -> bool:
         """Whether the last command before a write, since the last prompt, ran a linter or a type checker."""
@@ -88,10 +98,6 @@ class Contribution:
 
     def includes(self, agent: str | None, key: str | None) -> bool:
         return self.work.turn_of(agent, key) in self.turns
-
-    def events(self) -> list[Event]:
-        """Those of the session's own thread."""
-        return [event for number, turn in enumerate(self.work.turns) if number in self.turns for event in turn.events]
 
     def cost(self, prices: Prices) -> Cost:
         work = self.work

@@ -3,18 +3,30 @@
 import codecs
 import re
 from collections.abc import Callable, Collection, Iterator
+from functools import cached_property
 from pathlib import Path
 
 from msgspec import Struct
 
 from cca_site.model.edits import split_lines
+from cca_site.review.writes import keys_of
 from cca_site.support import git
 
 MOST_LINES = 20_000  # a file with more changed lines is only counted
 MOST_BYTES = 4 << 20  # the same for the size of a file that git does not track yet
 _HEADER_LINES = 5  # a generator signs its output within these
-OPTIONS = ("--find-renames", "--no-color", "--no-ext-diff", "--no-textconv", "--no-prefix", "--no-relative")
+# Whatever a person's git settings are, everyone gets the same diff.
+OPTIONS = (
+    "--diff-algorithm=myers",
+    "--find-renames",
+    "--no-color",
+    "--no-ext-diff",
+    "--no-prefix",
+    "--no-relative",
+    "--no-textconv",
+)
 _FORMAT = ("--unified=3", "--inter-hunk-context=0", "--submodule=short")
+_WITH_BLANKS = ("-c", "diff.suppressBlankEmpty=false")
 _STATUSES = {"A": "added", "D": "deleted"}
 _LONGEST_HEADING = 80  # bytes, at which git cuts the line
 _HUNK = re.compile(r"@@ -(\d+)(?:,\d+)? \+(\d+)(?:,\d+)? @@ ?(.*)")
@@ -33,7 +45,7 @@ class DiffLine(Struct, gc=False):
     held: bool = False  # one of the change's sessions has its text
 
 
-class DiffHunk(Struct, gc=False):
+class DiffHunk(Struct, dict=True):
     start: int  # its first line's number in the new file
     heading: str  # the function or section that it lies in
     lines: list[DiffLine]
@@ -41,6 +53,11 @@ class DiffHunk(Struct, gc=False):
     def marked(self, mark: str) -> list[DiffLine]:
         """Its added ("+") or removed ("-") lines."""
         return [line for line in self.lines if line.mark == mark]
+
+    @cached_property
+    def keys(self) -> list[str]:
+        """Its lines as they are compared. Ask only once it is redacted."""
+        return keys_of([line.text for line in self.lines])
 
 
 class FileDiff(Struct, gc=False):
@@ -51,6 +68,11 @@ class FileDiff(Struct, gc=False):
     removed: int = 0
     omitted: str | None = None  # why it has no hunks: "binary", "generated", "large" or "missing"
     hunks: list[DiffHunk] = []
+
+    def keys(self, mark: str) -> set[str]:
+        """The keys of its added ("+"), removed ("-") or unchanged (" ") lines."""
+        pairs = (zip(hunk.lines, hunk.keys, strict=True) for hunk in self.hunks)
+        return {key for own in pairs for line, key in own if line.mark == mark}
 
 
 def read(
@@ -69,11 +91,35 @@ def read(
     if head is None:
         names = git.run(root, "ls-files", "-z", "--others", "--exclude-standard", *_all_but(excluded))
         files += _untracked(root, names.decode(errors="replace").split("\0"))
-    marked = _marked_generated(root, files)
+    return _showable(files, _marked_generated(root, files), redact)
+
+
+def read_many(
+    root: Path, ranges: list[tuple[str, str]], redact: Callable[[str], str], excluded: Collection[str] = ()
+) -> list[list[FileDiff]]:
+    """As `read`, for each base and head, which are commits' whole hashes. One git process is far quicker than many.
+
+    Raises GitError if the clone lacks any version of their files.
+    """
+    if not ranges:
+        return []
+    options = ("--stdin", "--always", "--patch", "--no-show-signature", "--format=%x00%H", *OPTIONS, *_FORMAT)
+    asked = "".join(f"{head} {base}\n" for base, head in ranges).encode()
+    output = git.run(root, *_WITH_BLANKS, "diff-tree", *options, *_all_but(excluded), stdin=asked)
+    diffs = [files for _, files in parse_commits(output)]
+    if len(diffs) != len(ranges):
+        raise git.GitError("git diff-tree failed: it passed over a commit")
+    marked = _marked_generated(root, [file for files in diffs for file in files])
+    return [_showable(files, marked, redact) for files in diffs]
+
+
+def _showable(files: list[FileDiff], marked: set[str], redact: Callable[[str], str]) -> list[FileDiff]:
+    """The files in order, redacted, and without the lines of generated ones."""
     for file in files:
         if file.path in marked or _looks_generated(file):
             file.omitted, file.hunks = file.omitted or "generated", []
-        file.path, file.old_path = redact(file.path), redact(file.old_path)
+        names = {name: redact(name) for name in {file.path, file.old_path}}
+        file.path, file.old_path = names[file.path], names[file.old_path]
         for hunk in file.hunks:
             redact_hunk(hunk, redact)
     return sorted(files, key=lambda file: file.path)
@@ -84,7 +130,7 @@ def _all_but(excluded: Collection[str]) -> list[str]:
 
 
 def _tracked(root: Path, commits: list[str], excluded: Collection[str]) -> list[FileDiff]:
-    command = ("-c", "diff.suppressBlankEmpty=false", "diff", *OPTIONS, *_FORMAT, *commits, *_all_but(excluded))
+    command = (*_WITH_BLANKS, "diff", *OPTIONS, *_FORMAT, *commits, *_all_but(excluded))
     return parse(git.run(root, *command).decode(errors="replace"))
 
 
@@ -101,6 +147,13 @@ def _missing(root: Path, commits: list[str], excluded: Collection[str]) -> list[
         for path, (_, _, old, new, status) in rows.items()
         if lacking & {old, new}
     ]
+
+
+def parse_commits(output: bytes) -> Iterator[tuple[str, list[FileDiff]]]:
+    """Each commit's hash and files, from patches that git wrote with --format=%x00%H."""
+    for record in (b"\n" + output).split(b"\n\0")[1:]:
+        name, _, patch = record.decode(errors="replace").partition("\n")
+        yield name, parse(patch)
 
 
 def parse(patch: str) -> list[FileDiff]:
@@ -182,7 +235,9 @@ def _untracked(root: Path, names: list[str]) -> Iterator[FileDiff]:
 
 def _marked_generated(root: Path, files: list[FileDiff]) -> set[str]:
     """The paths that .gitattributes marks as generated."""
-    asked = "".join(f"{file.path}\0" for file in files).encode()
+    if not files:
+        return set()
+    asked = "".join(f"{path}\0" for path in {file.path for file in files}).encode()
     words = git.run(root, "check-attr", "-z", "--stdin", "linguist-generated", stdin=asked).decode().split("\0")
     return {path for path, value in zip(words[::3], words[2::3], strict=False) if value in ("set", "true")}
 

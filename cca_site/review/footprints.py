@@ -2,7 +2,7 @@
 
 from array import array
 from bisect import bisect_left
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from zlib import crc32
 
 from msgspec import Struct
@@ -46,8 +46,8 @@ def of_writes(writes: list[Write]) -> Footprint:
             by_path.setdefault(write.path, []).append(write)
     footprint = []
     for path, own in by_path.items():
-        added = checksums(line for write in own for line in write.new_lines)
-        removed = checksums(line for write in own for line in set(write.removed).difference(write.lines))
+        added = checksums(set[str]().union(*(write.new_lines for write in own)))
+        removed = checksums(set[str]().union(*(set(write.removed).difference(write.lines) for write in own)))
         if added or removed:
             footprint.append(FileFootprint(path, own[0].time, _pack(added), _pack(removed)))
     return footprint
@@ -90,11 +90,12 @@ class LineIndex:
         """The sessions that changed a file."""
         return self._by_path.get(path, [])
 
-    def writers(self, line: int) -> Iterator[tuple[Identity, FileFootprint]]:
+    def writers(self, line: int) -> list[tuple[Identity, FileFootprint]]:
         """The sessions that added the line with this checksum, each with the file that it went into."""
         count = len(self._files)
-        start, end = (bisect_left(self._pairs, checksum * count) for checksum in (line, line + 1))
-        return (self._files[pair % count] for pair in self._pairs[start:end])
+        start = bisect_left(self._pairs, line * count)
+        end = bisect_left(self._pairs, (line + 1) * count, start)
+        return [self._files[pair % count] for pair in self._pairs[start:end]]
 
 
 def _pack(lines: set[int]) -> bytes:

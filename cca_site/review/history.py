@@ -6,7 +6,8 @@ the checksums of its lines, which are saved. Its diff is read and reviewed again
 
 import logging
 from bisect import bisect_right
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from functools import cached_property
 from itertools import accumulate
 
@@ -19,9 +20,11 @@ from cca_site.blame.replay import CLOCK_SLACK
 from cca_site.export import patterns
 from cca_site.library import Library
 from cca_site.model.urls import slug
-from cca_site.review import screening
+from cca_site.review import diff, screening
 from cca_site.review.authorship import ChangedLines
 from cca_site.review.changes import Change, Changes, GitCommit
+from cca_site.review.contents import FileReader
+from cca_site.review.diff import FileDiff
 from cca_site.review.members import Member, Recorded
 from cca_site.review.result import ChangeShare, Review
 from cca_site.review.reviewer import Code, Reviewer, Sessions
@@ -33,6 +36,8 @@ from cca_site.workspace import Workspace
 log = logging.getLogger(__name__)
 
 _CHANGE_SIZE = 200_000  # a review takes about as long as a job of this many bytes, which is how the pool counts
+_LARGEST_BATCH = 40  # changes that share git's processes, and whose diffs are in memory at once
+_NO_SESSIONS = ""  # in the place of a stamp
 
 
 class Outline(Struct, kw_only=True):
@@ -63,6 +68,9 @@ class _FromGit(Struct, array_like=True):
     base: str | None  # the commit that it forked from
     commits: list[GitCommit]  # without their messages and authors, which are not redacted yet
     lines: ChangedLines
+
+
+_Stale = tuple[Change, Outline | None]  # a change to look at again, with its last outline
 
 
 class History:
@@ -101,8 +109,9 @@ class History:
         reviewed = {key: known.outline for key, known in before.items() if known.outline}
         unreviewed = [wanted[key] for key in stale if key not in reviewed]
         made: dict[str, Outline | None] = dict.fromkeys(self._without_sessions(unreviewed))
-        jobs = {key: (wanted[key], reviewed.get(key)) for key in stale if key not in made}
-        made.update(zip(jobs, pool.each(self._job, list(jobs.values()), len(jobs) * _CHANGE_SIZE), strict=True))
+        jobs = [(wanted[key], reviewed.get(key)) for key in stale if key not in made]
+        for outlines in pool.each(self._job, _batches(jobs), len(jobs) * _CHANGE_SIZE):
+            made.update(outlines)
         for key, known in now.items():
             known.outline = made[key] if key in made else before[key].outline
         if stale or len(now) != len(before):
@@ -131,7 +140,7 @@ class History:
 
 
 class _Job:
-    """Brings one change's review up to date, in a worker."""
+    """Brings a batch of changes' reviews up to date, in a worker."""
 
     def __init__(
         self, sessions: Sessions, stamps: dict[Identity, str], code: Code, prices: Prices, cache: Cache
@@ -147,29 +156,58 @@ class _Job:
     def reviewer(self) -> Reviewer:
         return Reviewer(self.sessions, self.code)
 
-    def __call__(self, job: tuple[Change, Outline | None]) -> Outline | None:
-        found, before = job
-        key = _key(found)
-        try:
-            if saved := self.cache.get(_git_key(key), _FromGit):
-                change = replace(found, base=saved.base, commits=saved.commits)
-                members = self.reviewer.members_by_lines(change, saved.lines)
-                if not members:
-                    return None
-                if before and before.stamp == self._stamp(key, change, members):
-                    return before
-            return self._outline(key, found if found.commits else self.changes.complete(found), before)
-        except CcaError as error:  # such as a commit that a shallow clone lacks; its sessions keep their own pages
-            log.info("%s is not reviewed: %s", found.name, error)
+    def __call__(self, batch: list[_Stale]) -> dict[str, Outline | None]:
+        """Each change's outline, by its key; None if it has no sessions, or cannot be reviewed."""
+        befores = {_key(found): before for found, before in batch}
+        outlines: dict[str, Outline | None] = dict.fromkeys(befores)
+        changed: dict[str, Change] = {}
+        with FileReader(self.code.root) as reader:
+            for found, before in batch:
+                key = _key(found)
+                with _passing_over(found):
+                    stamp = self._stamp_from_saved(key, found, reader)
+                    if before and before.stamp == stamp:
+                        outlines[key] = before
+                    elif stamp != _NO_SESSIONS:
+                        changed[key] = found if found.commits else self.changes.complete(found)
+            diffs = self._diffs(changed)
+            for key, change in changed.items():
+                with _passing_over(change):
+                    files = diffs.pop(key) if key in diffs else self.code.diff(change)
+                    outlines[key] = self._outline(key, change, files, befores[key], reader)
+        return outlines
+
+    def _stamp_from_saved(self, key: str, found: Change, reader: FileReader) -> str | None:
+        """The stamp that a change's outline would have now; None if that cannot be told without its diff."""
+        saved = self.cache.get(_git_key(key), _FromGit)
+        if saved is None:
             return None
+        change = replace(found, base=saved.base, commits=saved.commits)
+        members = self.reviewer.members_by_lines(change, saved.lines, reader)
+        return self._stamp(key, change, members) if members else _NO_SESSIONS
+
+    def _diffs(self, changes: dict[str, Change]) -> dict[str, list[FileDiff]]:
+        """The diffs that git can give all at once, by key. A repository's first commit has no commit for its base."""
+        ranges = {
+            key: (change.base, change.head)
+            for key, change in changes.items()
+            if change.base and change.head and all(commit.parents for commit in change.commits)
+        }
+        try:
+            diffs = diff.read_many(self.code.root, list(ranges.values()), self.code.redact, self.code.excluded)
+        except CcaError as error:  # such as a file that a partial clone lacks
+            log.debug("each diff is read by itself: %s", error)
+            return {}
+        return dict(zip(ranges, diffs, strict=True))
 
     def _stamp(self, key: str, change: Change, members: list[Member]) -> str:
         return slug(key, change.base or "", *(f"{m.identity} {m.why} {self.stamps[m.identity]}" for m in members))
 
-    def _outline(self, key: str, change: Change, before: Outline | None) -> Outline | None:
-        files = self.code.diff(change)
+    def _outline(
+        self, key: str, change: Change, files: list[FileDiff], before: Outline | None, reader: FileReader
+    ) -> Outline | None:
         lines = ChangedLines.of_diff(files)
-        members = self.reviewer.members_by_lines(change, lines)
+        members = self.reviewer.members_by_lines(change, lines, reader)
         if all(file.omitted != "missing" for file in files):  # otherwise a fetch may still complete its diff
             self.cache.put(_git_key(key), _FromGit(change.base, change.without_git_text().commits, lines))
         stamp = self._stamp(key, change, members)
@@ -187,6 +225,21 @@ class _Job:
             added=review.added,
             traced=review.traced,
         )
+
+
+def _batches(stale: list[_Stale]) -> list[list[_Stale]]:
+    """Changes that follow each other, in at least one batch for each core."""
+    size = min(len(stale) // pool.cores() + 1, _LARGEST_BATCH)
+    return [stale[start : start + size] for start in range(0, len(stale), size)]
+
+
+@contextmanager
+def _passing_over(change: Change) -> Iterator[None]:
+    """Log why a change cannot be reviewed, such as a commit that a shallow clone lacks, and go on."""
+    try:
+        yield
+    except CcaError as error:
+        log.info("%s is not reviewed: %s", change.name, error)
 
 
 def _without_squashed(outlines: list[Outline]) -> list[Outline]:

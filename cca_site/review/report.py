@@ -12,7 +12,7 @@ from cca_site.review.diff import FileDiff
 from cca_site.review.members import Member
 from cca_site.review.result import Asked, ChangeShare, Review, Verdict
 from cca_site.review.tracing import Tracer
-from cca_site.review.writes import Write, key
+from cca_site.review.writes import Write
 from cca_site.support.text import plural
 
 
@@ -21,18 +21,8 @@ def make(
 ) -> Review:
     """The review. `works` are the members' sessions, in the same order. The lines of `files` get their reasons."""
     authors = {write: work for work in works for write in work.writes if change.may_hold(write.time)}
-    tracer = Tracer(sorted(authors, key=lambda write: write.time))
-    held = {line for write in authors for line in (*write.lines, *write.removed)}
     reasons: dict[Write, int] = {}
-    edited: list[Edited] = []
-    for file in files:
-        for hunk, traced in zip(file.hunks, tracer.trace(file), strict=True):
-            for index, line in enumerate(hunk.lines):
-                line.held = key(line.text) in held
-                if write := traced.get(index):
-                    line.reason = reasons.setdefault(write, len(reasons))
-                    if line.mark == "+":
-                        edited.append(Edited(file, line, write, authors[write]))
+    edited = _trace(files, authors, reasons) if files else []
     parts = [Contribution(work, change, [write for write in work.writes if write in reasons]) for work in works]
     written = Counter(line.work for line in edited)
     verdict, untested = _judge_tests(parts, edited)
@@ -53,6 +43,22 @@ def make(
     )
 
 
+def _trace(files: list[FileDiff], authors: dict[Write, SessionWork], reasons: dict[Write, int]) -> list[Edited]:
+    """Give the diff's lines their reasons, and return the added ones that have one. `reasons` gains their writes."""
+    tracer = Tracer(sorted(authors, key=lambda write: write.time))
+    held = set[str]().union(*(write.lines for write in authors), *(write.removed for write in authors))
+    edited = []
+    for file in files:
+        for hunk, traced in zip(file.hunks, tracer.trace(file), strict=True):
+            for index, line in enumerate(hunk.lines):
+                line.held = hunk.keys[index] in held
+                if write := traced.get(index):
+                    line.reason = reasons.setdefault(write, len(reasons))
+                    if line.mark == "+":
+                        edited.append(Edited(file, line, write, authors[write]))
+    return edited
+
+
 def _writes_of(parts: list[Contribution]) -> list[Write]:
     """Those of the turns that went into the change, oldest first."""
     found = (write for part in parts for write in part.work.writes if part.includes(write.agent, write.call.key))
@@ -62,9 +68,10 @@ def _writes_of(parts: list[Contribution]) -> list[Write]:
 def _asked(parts: list[Contribution], edited: list[Edited]) -> list[Asked]:
     """What people said that shaped the change."""
     lines: Counter[int] = Counter()  # by the identity of a statement
-    for line in edited:
-        origin = line.work.origins.of(line.write.agent, line.write.call.key)
-        lines.update(id(statement) for statement in (origin.prompt, origin.plan) if statement)
+    for (work, write), count in Counter([(line.work, line.write) for line in edited]).items():
+        origin = work.origins.of(write.agent, write.call.key)
+        for statement in filter(None, (origin.prompt, origin.plan)):
+            lines[id(statement)] += count
     authors = {line.work for line in edited}
     found = []
     for part in (part for part in parts if part.work in authors or not authors):
@@ -112,7 +119,7 @@ def _judge_tests(parts: list[Contribution], edited: list[Edited]) -> tuple[Verdi
     if last.passed is None:
         return Verdict("unclear", "Tests ran, but their result was not recorded", command), []
     passed_at = max((run.time for run, _ in decided if run.passed and run.time), default=None)
-    later = [item for item in edited if item.is_code and passed_at and item.write.time > passed_at]
+    later = [item for item in edited if passed_at and item.write.time > passed_at and item.is_code]
     wrapping = {write for write in {item.write for item in later} if write.only_wraps}
     untested = [item for item in later if item.write not in wrapping]
     if not last.passed:

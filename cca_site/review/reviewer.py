@@ -1,7 +1,7 @@
 """Joins a repository's changes to an archive's sessions."""
 
 from collections.abc import Callable, Collection, Mapping
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 from pathlib import Path
 
 from msgspec import Struct
@@ -16,12 +16,12 @@ from cca_site.model import Session, Summary
 from cca_site.review import authorship, diff, footprints, members, report
 from cca_site.review.authorship import ChangedLines
 from cca_site.review.changes import Change
+from cca_site.review.contents import FileReader
 from cca_site.review.contribution import SessionWork
 from cca_site.review.diff import FileDiff
 from cca_site.review.footprints import Footprint, LineIndex
 from cca_site.review.members import Member, Recorded
 from cca_site.review.result import Review
-from cca_site.support import git
 from cca_site.workspace import Workspace
 
 _SESSIONS_KEPT = 16  # in memory; changes that follow each other often share sessions
@@ -78,19 +78,8 @@ class Code(Struct):
 
     def read(self, commit: str, paths: Collection[str]) -> dict[str, str]:
         """The text of those of the paths that are files in a commit."""
-        names = [path for path in paths if path.isprintable()]
-        if not names:
-            return {}
-        asked = "".join(f"{commit}:{path}\n" for path in names).encode()
-        output = git.run(self.root, "cat-file", "--batch=%(objecttype) %(objectsize)", stdin=asked)
-        found, position = {}, 0
-        for path in names:
-            start = output.index(b"\n", position) + 1
-            kind, _, size = output[position : start - 1].rpartition(b" ")
-            position = start + int(size) + 1 if size.isdigit() else start
-            if kind == b"blob":
-                found[path] = output[start : position - 1].decode(errors="replace")
-        return found
+        with FileReader(self.root) as reader:
+            return reader.read(commit, paths)
 
 
 class Reviewer:
@@ -113,11 +102,13 @@ class Reviewer:
 
     def members(self, change: Change, files: list[FileDiff] | None = None) -> list[Member]:
         """The sessions that belong to a change, oldest first. A caller that has its `files` can pass them."""
-        return self.members_by_lines(change, ChangedLines.of_diff(self.code.diff(change) if files is None else files))
+        lines = ChangedLines.of_diff(self.code.diff(change) if files is None else files)
+        with FileReader(self.code.root) as reader:
+            return self.members_by_lines(change, lines, reader)
 
-    def members_by_lines(self, change: Change, lines: ChangedLines) -> list[Member]:
+    def members_by_lines(self, change: Change, lines: ChangedLines, reader: FileReader) -> list[Member]:
         """The same, for a caller that has the lines of its diff."""
-        measured = authorship.measure(change, lines, self.index, lambda paths: self.code.read(change.base or "", paths))
+        measured = authorship.measure(change, lines, self.index, partial(reader.read, change.base or ""))
         return members.find(change, self._recorded, measured, self.sessions.footprints)
 
     def review(self, change: Change, prices: Prices) -> Review:

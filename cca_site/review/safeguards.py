@@ -1,7 +1,7 @@
 """Concerns that the diff alone shows: tests that were deleted, skipped or loosened, and silenced lint rules."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from difflib import get_close_matches
 from itertools import takewhile
 
@@ -21,6 +21,8 @@ _SKIP = re.compile(
     r"\b[tb]\.Skip(?:f|Now)?\(|pytest\.(?:mark\.)?(?:skip|xfail)|@(?:unittest\.)?skip|\b(?:it|test|describe)\.(?:skip|only)\b"
     r"|^\s*x(?:it|describe|test)\b|#\[ignore|@(?:Disabled|Ignore)\b|\bself\.skipTest\(|markTestSkipped|XCTSkip"
 )
+# Each match of _SKIP has one of these, which are far quicker to look for.
+_SKIP_WORDS = ("skip", "xfail", ".only", "xit", "xdescribe", "xtest", "#[ignore", "@ignore", "@disabled")
 _CHECK = re.compile(r"\b(?:assert\w*[!(. ]|require\.\w+\(|expect\(|t\.(?:Errorf?|Fatalf?)\(|XCTAssert|pytest\.raises)")
 _SET_UP = re.compile(r"(?i)\berr\b|\bNoError\b")  # such a check only guards a test's own preparations
 _SILENCER = re.compile(
@@ -35,14 +37,15 @@ _NAMES_SHOWN = 5
 
 
 def find(files: list[FileDiff]) -> Iterator[Concern]:
-    added = [line for file in files for hunk in file.hunks for line in hunk.marked("+")]
-    kept_tests = set(_test_names(added))
-    kept_lines = {key(line.text) for line in added}
-    old_lines = {key(line.text) for file in files for hunk in file.hunks for line in hunk.marked("-")}
+    tests = [file for file in files if languages.is_test(file.path)]
+    kept_lines = set[str]().union(*(file.keys("+") for file in files))
+    old_lines = set[str]().union(*(file.keys("-") for file in files))
+    added = (line for file in files for hunk in file.hunks for line in hunk.marked("+"))
+    kept_tests = set(_test_names(added)) if any(file.removed for file in tests) else set()
     deleted = {_subject(file) for file in files if file.status == "deleted" and not languages.is_test(file.path)}
-    for file in files:
+    for file in tests:
         goes_with_its_code = file.status == "deleted" and _subject(file) in deleted
-        if languages.is_test(file.path) and not goes_with_its_code:
+        if not goes_with_its_code:
             yield from _deleted_tests(file, kept_tests)
             yield from _skipped_tests(file, old_lines)
             yield from _loosened_tests(file, kept_lines)
@@ -54,7 +57,7 @@ def _subject(file: FileDiff) -> str:
     return _TEST_AFFIX.sub("", file.path.rpartition("/")[2])
 
 
-def _test_names(lines: list[DiffLine]) -> list[str]:
+def _test_names(lines: Iterable[DiffLine]) -> list[str]:
     return [found[found.lastindex or 0] for line in lines if (found := _TEST.match(line.text))]
 
 
@@ -64,7 +67,7 @@ def _deleted_tests(file: FileDiff, kept: set[str]) -> Iterator[Concern]:
     first = None
     for hunk in file.hunks:
         names = [name for name in _test_names(hunk.marked("-")) if name not in kept]
-        for new in _test_names(hunk.marked("+")):
+        for new in _test_names(hunk.marked("+")) if names else ():
             for renamed in get_close_matches(new, names, n=1, cutoff=0):
                 names.remove(renamed)
         if names:
@@ -79,7 +82,7 @@ def _deleted_tests(file: FileDiff, kept: set[str]) -> Iterator[Concern]:
 def _skipped_tests(file: FileDiff, old_lines: set[str]) -> Iterator[Concern]:
     """New skips, except in a new test that says under which condition it cannot run."""
     skips = []
-    for hunk in file.hunks:
+    for hunk in filter(_may_skip, file.hunks):
         is_new_test, before = False, ""
         for line in (line for line in hunk.lines if line.mark != "-"):
             is_new_test = line.mark == "+" if _TEST.match(line.text) else is_new_test
@@ -95,14 +98,21 @@ def _skipped_tests(file: FileDiff, old_lines: set[str]) -> Iterator[Concern]:
         yield Concern(kind="test-skipped", title=title, weight=len(skips), path=file.path, line=first, code=code)
 
 
+def _may_skip(hunk: DiffHunk) -> bool:
+    text = "\n".join([line.text for line in hunk.marked("+")]).lower()
+    return any(word in text for word in _SKIP_WORDS)
+
+
 def _loosened_tests(file: FileDiff, kept_lines: set[str]) -> Iterator[Concern]:
     """Hunks that take checks out of a test which stays, and put none in."""
     lost: list[DiffLine] = []
     first = None
     for hunk in file.hunks:
         checks = [line for line in _checks(hunk, "-") if key(line.text) not in kept_lines]
+        if not checks:
+            continue
         is_replaced = _checks(hunk, "+") or any(_CHECKING_HELPER.search(line.text) for line in hunk.marked("+"))
-        if checks and not is_replaced and not _test_names(hunk.marked("-")) and file.status != "deleted":
+        if not is_replaced and not _test_names(hunk.marked("-")) and file.status != "deleted":
             lost += checks
             first = first or _place(hunk, checks[0])
     if first is not None:

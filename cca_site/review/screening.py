@@ -52,7 +52,4 @@ def _patches(changes: Changes, commits: list[str]) -> Iterator[tuple[str, list[F
     options = ("--no-walk", "--stdin", "--first-parent", "-m", "--unified=0", "--no-show-signature", "--format=%x00%H")
     for start in range(0, len(commits), _BATCH):
         asked = "\n".join(commits[start : start + _BATCH]).encode()
-        output = git.run(changes.root, "log", *options, *diff.OPTIONS, stdin=asked).decode(errors="replace")
-        for record in f"\n{output}".split("\n\0")[1:]:
-            name, _, patch = record.partition("\n")
-            yield name, diff.parse(patch)
+        yield from diff.parse_commits(git.run(changes.root, "log", *options, *diff.OPTIONS, stdin=asked))

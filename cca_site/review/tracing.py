@@ -9,8 +9,9 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
+from cca_site.blame.hunks import common_run
 from cca_site.review.diff import DiffHunk, FileDiff
-from cca_site.review.writes import Write, key
+from cca_site.review.writes import Write
 
 # How many characters of keys must agree before a stretch of lines is taken for the same text:
 ENOUGH_IN_FILE = 12  # in the file that the write named
@@ -42,6 +43,7 @@ class Tracer:
             for index in write.added:
                 if len(write.lines[index]) >= SHORTEST_SEED:
                     self._places[write.lines[index]].append((write, index))
+        self._removed = {write: set(write.removed) for write in writes}
         self._deletions = [write for write in writes if write.deletes and write.path]
         self._replacements = [write for write in writes if write.replacements]
 
@@ -57,7 +59,7 @@ class Tracer:
         unwrapped = {write: write.added_text for write in reversed(own)}
         found = []
         for hunk in file.hunks:
-            keys = [key(line.text) for line in hunk.lines]
+            keys = hunk.keys
             traced = self._by_stretches(file, hunk, keys)
             # Several writes may have removed the same text; one that added lines here is the likeliest.
             nearby = {line: write for write in dict.fromkeys(traced.values()) if write in own for line in write.removed}
@@ -85,7 +87,7 @@ class Tracer:
             in_file = write.path in paths
             if stretch.weight < (ENOUGH_IN_FILE if in_file else ENOUGH_ELSEWHERE):
                 continue
-            moved = set(write.removed)
+            moved = self._removed[write]
             for place in range(stretch.start, stretch.end):
                 if place in added and place + stretch.offset in write.added:
                     # Of writes that may only have repeated a line, the first is the likeliest to have written it.
@@ -104,14 +106,10 @@ class Tracer:
             if len(places) > MOST_PLACES:
                 places = ([pair for pair in places if pair[0].path in paths] or places)[:MOST_PLACES]
             for write, index in places:
-                offset, written = index - place, write.lines
+                offset = index - place
                 if reached.get((write, offset), 0) > place:
                     continue
-                start = end = place
-                while start > 0 and start + offset > 0 and lines[start - 1] == written[start + offset - 1]:
-                    start -= 1
-                while end < len(lines) and end + offset < len(written) and lines[end] == written[end + offset]:
-                    end += 1
+                start, end = common_run(lines, write.lines, place, offset)
                 reached[write, offset] = end
                 yield _Stretch(write, start, end, offset, sum(map(len, lines[start:end])))
 
@@ -119,6 +117,9 @@ class Tracer:
         self, file: FileDiff, hunk: DiffHunk, keys: list[str], unwrapped: dict[Write, str], traced: Traced
     ) -> None:
         """Add the lines that a formatter wrapped in another place, and those in which a write replaced a word."""
+        untraced = [index for index, line in enumerate(hunk.lines) if line.mark == "+" and index not in traced]
+        if not untraced:
+            return
         removed = "\n".join(keys[index] for index, line in enumerate(hunk.lines) if line.mark == "-")
         earlier = [removed, *unwrapped.values()]
         replacements = [
@@ -128,23 +129,25 @@ class Tracer:
             for old, new in write.replacements
             if len(new) >= SHORTEST_SEED and old and any(old in text for text in earlier)
         ]
-        for index, line in enumerate(hunk.lines):
-            if line.mark == "+" and index not in traced:
-                wanted = keys[index]
-                holders = (
-                    write for write, text in unwrapped.items() if len(wanted) >= ENOUGH_IN_FILE and wanted in text
-                )
-                replacers = (write for new, write in replacements if new in wanted)
-                if write := next(holders, None) or next(replacers, None):
-                    traced[index] = write
-        _add_short_parts(hunk, keys, unwrapped, traced)
+        for index in untraced:
+            wanted = keys[index]
+            if len(wanted) < SHORTEST_SEED:
+                continue
+            texts = unwrapped.items() if len(wanted) >= ENOUGH_IN_FILE else ()
+            holders = (write for write, text in texts if wanted in text)
+            replacers = (write for new, write in replacements if new in wanted)
+            if write := next(holders, None) or next(replacers, None):
+                traced[index] = write
+        _add_short_parts(hunk, keys, untraced, unwrapped, traced)
 
 
-def _add_short_parts(hunk: DiffHunk, keys: list[str], unwrapped: dict[Write, str], traced: Traced) -> None:
+def _add_short_parts(
+    hunk: DiffHunk, keys: list[str], untraced: list[int], unwrapped: dict[Write, str], traced: Traced
+) -> None:
     """Add short lines that go on from a traced one as they do in its write, like the arguments of a wrapped call."""
-    for index in range(1, len(keys)):
+    for index in untraced:
         write = traced.get(index - 1)
-        if index in traced or write not in unwrapped or not hunk.lines[index].mark == hunk.lines[index - 1].mark == "+":
+        if index in traced or write not in unwrapped or hunk.lines[index - 1].mark != "+":
             continue
         if write and keys[index] and keys[index - 1] + keys[index] in unwrapped[write]:
             traced[index] = write
@@ -152,9 +155,10 @@ def _add_short_parts(hunk: DiffHunk, keys: list[str], unwrapped: dict[Write, str
 
 def _fill_gaps(hunk: DiffHunk, keys: list[str], traced: Traced) -> None:
     """Give blank lines and lone brackets to the write of the changed line before them, else after them."""
-    for step, order in ((-1, range(len(keys))), (1, reversed(range(len(keys))))):
+    untraced = (index for index, line in enumerate(hunk.lines) if line.mark != " " and index not in traced)
+    fillers = [index for index in untraced if not any(map(str.isalnum, keys[index]))]
+    for step, order in ((-1, fillers), (1, fillers[::-1])):
         for index in order:
-            mark, neighbour = hunk.lines[index].mark, index + step
-            is_filler = mark != " " and index not in traced and not any(map(str.isalnum, keys[index]))
-            if is_filler and neighbour in traced and hunk.lines[neighbour].mark == mark:
+            neighbour = index + step
+            if index not in traced and neighbour in traced and hunk.lines[neighbour].mark == hunk.lines[index].mark:
                 traced[index] = traced[neighbour]

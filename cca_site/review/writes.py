@@ -31,12 +31,12 @@ class Write(Struct, gc=False, eq=False):
     @property
     def new_lines(self) -> set[str]:
         """The lines that it added, and did not merely move or indent."""
-        return {self.lines[index] for index in self.added}.difference(self.removed)
+        return set(map(self.lines.__getitem__, self.added)).difference(self.removed)
 
     @property
     def added_text(self) -> str:
         """Its own lines run together, which stays the same wherever a formatter breaks them."""
-        return "".join(self.lines[index] for index in sorted(self.added))
+        return "".join(map(self.lines.__getitem__, sorted(self.added)))
 
     @property
     def only_wraps(self) -> bool:
@@ -50,9 +50,14 @@ def key(text: str) -> str:
     return text.removeprefix("\ufeff").encode().translate(None, _LAYOUT).decode()
 
 
-def of_session(session: Session) -> list[Write]:
+def keys_of(lines: list[str]) -> list[str]:
+    """The key of each line."""
+    return key("\n".join(lines).replace("\n\ufeff", "\n")).split("\n") if lines else []
+
+
+def of_session(session: Session, checkout: Checkout | None = None) -> list[Write]:
     """The writes that are known to have been made, the subagents' included, oldest first."""
-    checkout = Checkout(session)
+    checkout = checkout or Checkout(session)
     found: list[Write] = []
     for thread in session.threads:
         for write in _of_thread(session, thread):
@@ -89,10 +94,11 @@ def _of_edit(write: Write, edit: Edit) -> Write:
         write.lines, write.added, write.may_repeat = rows, set(range(len(rows))), edit.op == "write"
     else:
         for marked, row in zip(edit.text.split("\n"), rows, strict=False):
-            if marked.startswith("+"):
+            mark = marked[:1]
+            if mark == "+":
                 write.added.add(len(write.lines))
                 write.lines.append(row[1:])
-            elif marked.startswith("-"):
+            elif mark == "-":
                 write.removed.append(row[1:])
             else:
                 write.lines.append(row)  # context, or a hunk's "@@", which matches nothing and so ends a run

@@ -25,6 +25,8 @@ from cca_site.support.errors import CcaError
 
 log = logging.getLogger(__name__)
 
+_RECORDED = "recorded-reviews"  # the cache of those that only the sessions know of
+
 
 class Reviewed(Struct, kw_only=True, eq=False):
     """A change that has a page."""
@@ -88,8 +90,12 @@ class Reviews:
     @cached_property
     def stamp(self) -> str:
         """Differs whenever the same text of git's may be shown differently. Only if `has_git`."""
+        return urls.slug(self._redaction, str(self.shows_code))
+
+    @cached_property
+    def _redaction(self) -> str:
         assert self._repository
-        return urls.slug(patterns.redactor(self._repository.workspace).fingerprint, str(self.shows_code))
+        return patterns.redactor(self._repository.workspace).fingerprint
 
     @cached_property
     def outlines(self) -> list[Outline]:
@@ -140,6 +146,8 @@ class Reviews:
                 pages.setdefault(reviewed.branch_url, reviewed)
         self._add_branches(pages)
         self._add_recorded_pulls(pages)
+        if self._repository:
+            self._repository.cache(_RECORDED).keep_only({urls.slug(url) for url in pages})
         return pages
 
     @cached_property
@@ -173,8 +181,8 @@ class Reviews:
         summaries = [session.summary for session in self.own.values()]
         sessions = Sessions(summaries, Footprints(self.evidence, self.own), partial(_load, self._contents.archive))
         stamps = {who: session.digest.stamp for who, session in self.own.items()}
-        redaction, prices = patterns.redactor(self._repository.workspace).fingerprint, self._site.prices
-        cache = self._repository.cache("reviews", urls.slug(prices.fingerprint, redaction))
+        prices = self._site.prices
+        cache = self._repository.cache("reviews", urls.slug(prices.fingerprint, self._redaction))
         return History(sessions, stamps, self.code, prices, cache)
 
     @cached_property
@@ -254,12 +262,13 @@ class Reviews:
         found = (self._listed[who] for who in self._recorded.reasons(change))
         sessions = [session for session in found if session.summary.project == project]
         sessions.sort(key=lambda session: session.summary.started or 0)
+        stamp = urls.slug(branch or "", *(session.digest.stamp for session in sessions))
         return Reviewed(
             url=url,
             change=change,
             sessions=sessions,
-            stamp=urls.slug(branch or "", *(session.digest.stamp for session in sessions)),
-            make=partial(self._review_without_git, change, sessions),
+            stamp=stamp,
+            make=partial(self._review_without_git, url, stamp, change, project),
             branch_url=urls.branch_url(project, branch, self._site.salt) if branch else None,
             web_url=pull.url if (pull.url or "").startswith("https://") else None,
         )
@@ -272,9 +281,23 @@ class Reviews:
     def _recorded(self) -> Recorded:
         return Recorded(session.summary for session in self._contents.sessions)
 
-    def _review_without_git(self, change: Change, listed: list[SiteSession]) -> Review:
-        sessions = Sessions([session.summary for session in listed], {}, partial(_load, self._contents.archive))
-        return Reviewer(sessions, Code(Path(), str)).review(change, self._site.prices)
+    @cached_property
+    def _reviewer_without_git(self) -> Reviewer:
+        summaries = [session.summary for session in self._contents.sessions]
+        return Reviewer(Sessions(summaries, {}, partial(_load, self._contents.archive)), Code(Path(), str))
+
+    def _review_without_git(self, url: str, stamp: str, change: Change, project: str | None) -> Review:
+        """It is saved, since its page and its diff file each need it, perhaps in different workers."""
+        key, prices = urls.slug(url), self._site.prices
+        cache = self._repository and self._repository.cache(_RECORDED, f"{stamp} {prices.fingerprint}")
+        if cache and (saved := cache.get(key, Review)):
+            return saved
+        reviewer = self._reviewer_without_git
+        members = [member for member in reviewer.members(change, []) if member.summary.project == project]
+        review = reviewer.review_of(change, [], members, prices)
+        if cache:
+            cache.put(key, review)
+        return review
 
 
 def _load(archive: Archive | None, summary: Summary) -> Session:

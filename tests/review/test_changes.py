@@ -7,6 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from cca_site.review import Changes, diff
+from cca_site.review.contents import FileReader
+from cca_site.support.git import GitError
 from tests.histories import fake_token
 from tests.review.team import CART, TAX
 
@@ -91,6 +93,39 @@ def test_lines_keep_their_numbers_when_a_secret_spans_several(shop):
     assert [(line.number, line.text) for line in file.hunks[0].lines] == list(
         enumerate(["one", "[gone]", "", "", "five"], 1)
     )
+
+
+def test_diffs_that_are_read_together_are_those_that_are_read_alone(shop):
+    shop.put("cart.py", CART)
+    first = shop.commit()
+    shop.git("mv", "cart.py", "basket.py")
+    shop.put("tax.py", f"{TAX}\n\nSECRET = 1")
+    second = shop.commit()
+    shop.put(".gitattributes", "made.py linguist-generated\n")
+    shop.put("made.py", CART)
+    shop.put("sessions/one.md", "Left out.\n")
+    third = shop.commit()
+    ranges = [(first, second), (second, second), (first, third), (third, first)]
+
+    def redact(text):
+        return text.replace("SECRET", "[gone]")
+
+    alone = [diff.read(shop.repo, base, head, redact, ["sessions"]) for base, head in ranges]
+    assert [len(files) for files in alone] == [2, 0, 4, 4]
+    assert diff.read_many(shop.repo, ranges, redact, ["sessions"]) == alone
+
+
+def test_one_reader_gives_the_files_of_several_commits(shop):
+    shop.put("a b/cart.py", CART)
+    shop.put("empty", "")
+    first = shop.commit()
+    shop.put("a b/cart.py", "no line feed")
+    second = shop.commit()
+    with FileReader(shop.repo) as reader:
+        assert reader.read(first, ["gone 1", "a b", "a\nb", "empty", "a b/cart.py"]) == {"empty": "", "a b/cart.py": CART}
+        assert reader.read(second, ["a b/cart.py"]) == {"a b/cart.py": "no line feed"}
+    with FileReader(shop.repo / "nowhere") as reader, pytest.raises(GitError):
+        reader.read(first, ["empty"])
 
 
 LINES = st.lists(

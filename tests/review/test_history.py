@@ -5,7 +5,7 @@ import pytest
 from cca_site import workspace
 from cca_site.analysis.pricing import Prices
 from cca_site.library import Library
-from cca_site.review import Code, History, report
+from cca_site.review import History, diff, report
 from tests.review.team import CART, TAX
 
 
@@ -31,6 +31,14 @@ def writers(shop):
     return merged, unmerged
 
 
+def heads_diffed(monkeypatch):
+    """A list that gains the head of each diff that is read from now on."""
+    heads, one, many = [], diff.read, diff.read_many
+    monkeypatch.setattr(diff, "read", lambda root, base, head, *rest: heads.append(head) or one(root, base, head, *rest))
+    monkeypatch.setattr(diff, "read_many", lambda root, pairs, *rest: heads.extend(b for _, b in pairs) or many(root, pairs, *rest))
+    return heads
+
+
 @pytest.mark.parametrize("method", ["", "spawn"])
 def test_open_and_landed_changes_with_sessions_are_outlined(history, writers, monkeypatch, method):
     monkeypatch.setenv("CCA_START_METHOD", method)
@@ -53,11 +61,10 @@ def test_only_a_change_whose_sessions_changed_is_reviewed_again(history, writers
 
 def test_git_is_not_asked_again_about_a_change_that_a_changed_session_is_no_part_of(history, writers, monkeypatch):
     before = history().outlines
-    read, diff = [], Code.diff
-    monkeypatch.setattr(Code, "diff", lambda code, change: read.append(change.name) or diff(code, change))
+    read = heads_diffed(monkeypatch)
     writers[0].tests()  # it began before the open branch's session
     assert history().outlines[0] == before[0]
-    assert read == ["#3"]
+    assert read == [before[1].change.head]
 
 
 def test_a_session_that_arrives_later_joins_the_change_that_it_wrote(shop, history):
@@ -81,8 +88,14 @@ def test_commits_that_no_session_made_are_ruled_out_without_a_diff_each(shop, hi
     shop.session("Commit it.").tool("Bash", {"command": "git commit -am Notes"}, f"[notes {made[:7]}] Notes")
     shop.git("checkout", "-q", "main")
     shop.git("merge", "--no-ff", "-qm", "Bring in the notes", "notes")
-    read, diff = [], Code.diff
-    monkeypatch.setattr(Code, "diff", lambda code, change: read.append(change.title) or diff(code, change))
+    read = heads_diffed(monkeypatch)
     assert [item.change.title for item in history().outlines] == ["Bring in the notes", "Add a cart"]
-    assert "Add a cart" in read
-    assert "By hand" not in read
+    subjects = [shop.git("log", "-1", "--format=%s", head) for head in read]
+    assert "Add a cart" in subjects
+    assert "By hand" not in subjects
+
+
+def test_a_file_that_the_clone_lacks_costs_no_other_change_its_review(shop, history, writers):
+    blob = shop.git("rev-parse", "HEAD:tax.py")
+    (shop.repo / ".git/objects" / blob[:2] / blob[2:]).unlink()
+    assert {item.change.name: item.traced for item in history().outlines}["#3"] == 4
