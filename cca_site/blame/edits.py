@@ -107,7 +107,8 @@ def of_thread(
     """The edits that a thread is known to have made to the repository's files, each with its file's path."""
     clock, deleted = thread.started or session.started or 0, set[str]()
     for event in thread.events:
-        clock = max(clock, event.time or 0)
+        if event.time and event.time > clock:
+            clock = event.time
         if event.added is None or event.abandoned:
             continue
         for edit in event.edits or ():

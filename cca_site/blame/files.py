@@ -26,20 +26,23 @@ class ExplainedFile(Struct):
     held: list[bool]  # for each line in turn, whether some edit has its text
 
 
-def explain(session: Session, wanted: Container[str]) -> tuple[dict[str, list[ExplainedEdit]], set[str]]:
+def explain(
+    session: Session, checkout: Checkout, wanted: Container[str]
+) -> tuple[dict[str, list[ExplainedEdit]], set[str]]:
     """A session's edits to each of the wanted files, and the other files that it edited."""
-    checkout, origins = Checkout(session), Origins(session)
+    edits = [
+        edit
+        for thread in session.threads
+        for edit in of_thread(session, thread, None if thread is session else thread.id, checkout)
+    ]
     found: dict[str, list[ExplainedEdit]] = {}
-    others = set()
-    for thread in session.threads:
-        for path, made in of_thread(session, thread, None if thread is session else thread.id, checkout):
-            if path in wanted:
-                replaced = replaced_by(session, made) if made.edit.op == "write" else None
-                reason = origins.reason(made.agent, made.key, made.time)
-                found.setdefault(path, []).append(ExplainedEdit(made, reason, replaced))
-            else:
-                others.add(path)
-    return found, others
+    if to_explain := [(path, made) for path, made in edits if path in wanted]:
+        origins = Origins(session)
+        for path, made in to_explain:
+            replaced = replaced_by(session, made) if made.edit.op == "write" else None
+            reason = origins.reason(made.agent, made.key, made.time)
+            found.setdefault(path, []).append(ExplainedEdit(made, reason, replaced))
+    return found, {path for path, _ in edits if path not in wanted}
 
 
 def blame(text: str, by_session: list[list[ExplainedEdit]]) -> ExplainedFile:

@@ -33,7 +33,7 @@ class _Claim(Struct, gc=False):
     doubtful: bool = False
 
 
-class Authors(Struct):
+class TracedLines(Struct):
     """What a replay finds out about a file's lines, which are known by their number from 1."""
 
     edits: dict[int, Made]  # the one that wrote each line, where that can be told
@@ -45,7 +45,7 @@ def authors(
     edits: Sequence[Made],
     committed: dict[int, int] | None = None,
     replaced: Callable[[Made], str | None] = lambda _: None,
-) -> Authors:
+) -> TracedLines:
     """Find the edit that wrote each line. `edits` is oldest first.
 
     `committed` is when git last saw each line change. It only settles what the archive leaves in doubt.
@@ -67,7 +67,7 @@ def authors(
             fresh[id(author)] = _new_lines(author.edit.text, replaced(author))
         if author.edit.op != "write" or replay.today[index] in fresh[id(author)]:
             found[index + 1] = author
-    return Authors(found, list(map(known.__contains__, replay.today)))
+    return TracedLines(found, list(map(known.__contains__, replay.today)))
 
 
 def _new_lines(written: str, before: str | None) -> set[str]:

@@ -72,10 +72,11 @@ def of_session(session: Session, checkout: Checkout | None = None) -> list[Write
 def _of_thread(session: Session, thread: Session) -> Iterator[Write]:
     """A thread's writes, with their paths as they were recorded."""
     agent = None if thread is session else thread.id
-    refused = {event.call for event in thread.events if event.kind == "result" and event.status == "rejected"}
+    refused = {event.call for event in thread.events if event.status == "rejected" and event.kind == "result"}
     clock = thread.started or session.started or 0
     for event in thread.events:
-        clock = max(clock, event.time or 0)
+        if event.time and event.time > clock:
+            clock = event.time
         if event.kind != "call" or event.abandoned or event.key in refused:
             continue
         if event.edits and event.added is not None:

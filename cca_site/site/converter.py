@@ -64,7 +64,7 @@ class Converter(Struct, dict=True):
         facts.stamp = stored.stamp
         facts.insights = msgspec.msgpack.encode(records.make(study, summary))
         if self._evidence:
-            self._evidence.save(session, stored.stamp)
+            self._evidence.save(session, study.checkout, stored.stamp)
         if self.site.search_cache:
             facts.words = words.store(words.gather(session, summary), self.site.search_cache)
         return SiteSession(summary, facts), files

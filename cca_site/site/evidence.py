@@ -11,6 +11,7 @@ from cca_site.archive.store import Archive, Identity
 from cca_site.blame import files
 from cca_site.blame.files import ExplainedEdit
 from cca_site.model import Session, urls
+from cca_site.model.facts.checkouts import Checkout
 from cca_site.review import Changes, footprints, writes
 from cca_site.review.footprints import Footprint
 from cca_site.site.repository import Repository
@@ -37,24 +38,24 @@ class SavedEvidence:
     def changes(self) -> Changes:
         return Changes(self._repository.root)
 
-    def save(self, session: Session, stamp: str) -> None:
+    def save(self, session: Session, checkout: Checkout, stamp: str) -> None:
         """Save a session's footprint and edits, as far as this repository has a use for them."""
         if self.changes.exist:
-            self._save_footprint(session, stamp)
+            self._save_footprint(session, checkout, stamp)
         if self.changes.files:
-            self._save_edits(session, stamp, self.changes.files)
+            self._save_edits(session, checkout, stamp, self.changes.files)
 
     def footprint(self, listed: SiteSession) -> Footprint:
         """A session's footprint, from the cache if it is there."""
         saved = Cache(self._folder, listed.digest.stamp).get(_key(listed.identity, "footprint"), Footprint)
-        return self._save_footprint(self._load(listed), listed.digest.stamp) if saved is None else saved
+        return self._save_footprint(*self._load(listed), listed.digest.stamp) if saved is None else saved
 
     def edits(self, listed: SiteSession, path: str) -> list[ExplainedEdit]:
         """A session's edits to one of the default branch's files, under its name or a former one."""
         saved = Cache(self._folder, listed.digest.stamp).get(_key(listed.identity, "edits"), _Edits)
         if saved is None or path in saved.left_out:
             wanted = {*self.changes.files, *(saved.by_path if saved else ()), path}
-            saved = self._save_edits(self._load(listed), listed.digest.stamp, wanted)
+            saved = self._save_edits(*self._load(listed), listed.digest.stamp, wanted)
         return msgspec.msgpack.decode(saved.by_path[path], type=list[ExplainedEdit]) if path in saved.by_path else []
 
     def keep_only(self, sessions: list[SiteSession]) -> None:
@@ -62,18 +63,20 @@ class SavedEvidence:
         keys = {_key(listed.identity, kind) for listed in sessions for kind in ("footprint", "edits")}
         Cache(self._folder).keep_only(keys)
 
-    def _load(self, listed: SiteSession) -> Session:
-        return self._archive.load(listed.summary.path or "")
+    def _load(self, listed: SiteSession) -> tuple[Session, Checkout]:
+        session = self._archive.load(listed.summary.path or "")
+        return session, Checkout(session)
 
-    def _save_footprint(self, session: Session, stamp: str) -> Footprint:
-        footprint = footprints.of_writes(writes.of_session(session))
+    def _save_footprint(self, session: Session, checkout: Checkout, stamp: str) -> Footprint:
+        footprint = footprints.of_writes(writes.of_session(session, checkout))
         Cache(self._folder, stamp).put(_key((session.source, session.id), "footprint"), footprint)
         return footprint
 
-    def _save_edits(self, session: Session, stamp: str, wanted: Container[str]) -> _Edits:
-        found, left_out = files.explain(session, wanted)
+    def _save_edits(self, session: Session, checkout: Checkout, stamp: str, wanted: Container[str]) -> _Edits:
+        found, left_out = files.explain(session, checkout, wanted)
         edits = _Edits({path: Raw(msgspec.msgpack.encode(own)) for path, own in found.items()}, sorted(left_out))
-        Cache(self._folder, stamp).put(_key((session.source, session.id), "edits"), edits)
+        if found:  # otherwise no blamed file asks for them
+            Cache(self._folder, stamp).put(_key((session.source, session.id), "edits"), edits)
         return edits
 
 

@@ -122,7 +122,10 @@ def test_one_reader_gives_the_files_of_several_commits(shop):
     shop.put("a b/cart.py", "no line feed")
     second = shop.commit()
     with FileReader(shop.repo) as reader:
-        assert reader.read(first, ["gone 1", "a b", "a\nb", "empty", "a b/cart.py"]) == {"empty": "", "a b/cart.py": CART}
+        assert reader.read(first, ["gone 1", "a b", "a\nb", "empty", "a b/cart.py"]) == {
+            "empty": "",
+            "a b/cart.py": CART,
+        }
         assert reader.read(second, ["a b/cart.py"]) == {"a b/cart.py": "no line feed"}
     with FileReader(shop.repo / "nowhere") as reader, pytest.raises(GitError):
         reader.read(first, ["empty"])

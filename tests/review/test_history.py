@@ -34,8 +34,12 @@ def writers(shop):
 def heads_diffed(monkeypatch):
     """A list that gains the head of each diff that is read from now on."""
     heads, one, many = [], diff.read, diff.read_many
-    monkeypatch.setattr(diff, "read", lambda root, base, head, *rest: heads.append(head) or one(root, base, head, *rest))
-    monkeypatch.setattr(diff, "read_many", lambda root, pairs, *rest: heads.extend(b for _, b in pairs) or many(root, pairs, *rest))
+    monkeypatch.setattr(
+        diff, "read", lambda root, base, head, *rest: heads.append(head) or one(root, base, head, *rest)
+    )
+    monkeypatch.setattr(
+        diff, "read_many", lambda root, pairs, *rest: heads.extend(b for _, b in pairs) or many(root, pairs, *rest)
+    )
     return heads
 
 
