@@ -5,7 +5,6 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from functools import cached_property, partial
-from pathlib import PurePosixPath
 
 from msgspec import Struct
 
@@ -65,7 +64,7 @@ class _Thread:
             return
         sharing = Counter(self.calls[index].request for index, _ in failed)
         for index, cause in failed:
-            if cause.kind == "path" and cause.subject in self._existing:  # a look before making a file is no mistake
+            if cause.kind == "path" and self._exists(cause.subject):  # a look before making a file is no mistake
                 continue
             call = self.calls[index]
             example = phrases.short(cause.example, _EXAMPLE_LENGTH)
@@ -76,13 +75,19 @@ class _Thread:
                 Failure(cause.kind, cause.subject, example, self._place(call), usd, self._fix(index, cause)),
             )
 
+    def _exists(self, path: str) -> bool:
+        """Whether the thread read or wrote that file at any time, or a file in that folder."""
+        name = posixpath.basename(path)
+        alike = (self.in_repository(named) for named in self._used_paths if name in named or not posixpath.isabs(named))
+        return any(used and f"{used}/".startswith(f"{path}/") for used in alike)
+
     @cached_property
-    def _existing(self) -> set[str]:
-        """The paths that the thread read or wrote at any time, and their folders."""
-        worked = (call for call in self.calls if call.result and not call.result.status and call.kind != "search")
-        named = {causes.path_of(self.source, call) for call in worked} - {""}
-        paths = [PurePosixPath(path) for path in map(self.in_repository, named) if path]
-        return {str(place) for path in paths for place in (path, *path.parents)}
+    def _used_paths(self) -> set[str]:
+        """As they were recorded."""
+        worked = (
+            call for call in self.calls if call.kind in ("read", "edit") and call.result and not call.result.status
+        )
+        return {causes.path_of(self.source, call) for call in worked} - {""}
 
     def _cost_of_reading(self, call: Call) -> int | None:
         return self.account.steps[call.entry].cost if call.entry else None

@@ -6,6 +6,7 @@ from itertools import pairwise, takewhile
 
 from msgspec import Struct
 
+from cca_site.analysis.accounting.findings import lost_caches
 from cca_site.analysis.accounting.ledger import DEFAULT_RATIO, Account, CostLedger
 from cca_site.analysis.actions import intent, phrases
 from cca_site.analysis.pricing import Cost, Prices
@@ -100,21 +101,21 @@ def _spends(
 ) -> list[Spend]:
     """Every request in exactly one `Spend`. A session without usage gets one for each turn, for its outcome."""
     split = turns.split(ledger.session)
-    spends: dict[tuple[object, ...], Spend] = {}
-    requests: dict[tuple[object, ...], list[Usage]] = {}
+    groups: dict[tuple[object, ...], tuple[Spend, list[Usage]]] = {}
     for account, turn_of in zip(ledger.accounts, _turns_of_requests(ledger, split), strict=True):
         own: list[Spend] = []  # by request
         for usage, turn in zip(account.trace.thread.requests, turn_of, strict=True):
             time, branch = usage.time or summary.started or 0, branches.counted_under(summary, usage)
             key = (turn, branch, usage.model, time // QUARTER_HOUR, bisect_right(cuts, time))
-            if key not in spends:
-                spends[key] = Spend(When(time or None, branch, usage.model or None), turn, Cost(None), 0, {})
-            requests.setdefault(key, []).append(usage)
-            own.append(spends[key])
+            if key not in groups:
+                groups[key] = Spend(When(time or None, branch, usage.model or None), turn, Cost(None), 0, {}), []
+            spend, requests = groups[key]
+            requests.append(usage)
+            own.append(spend)
         _add_savings(summary.source, account, [own[step.request] for step in account.steps], prices, start)
-    for group, spend in spends.items():
-        spend.cost = prices.cost(totals.buckets(requests[group]), summary.rates)
-    return list(spends.values()) or [
+    for spend, requests in groups.values():
+        spend.cost = prices.cost(totals.buckets(requests), summary.rates)
+    return [spend for spend, _ in groups.values()] or [
         Spend(_when(summary, ledger.session, turn.opener), number, Cost(None), 0, {})
         for number, turn in enumerate(split)
     ]
@@ -139,7 +140,8 @@ def _add_savings(source: str, account: Account, spends: list[Spend], prices: Pri
     if not steps:
         return
     base = replay.starting_context(account) or min(step.context for step in steps)
-    hour = replay.caching_for_an_hour(steps) if advice.setting(source, "hour") else []  # no habit can do this
+    lost = list(lost_caches(steps))
+    hour = replay.caching_for_an_hour(steps, lost) if advice.setting(source, "hour") else []  # no habit can do this
     reads = replay.capping_reads(account)
     replays = {
         "compact": (replay.compacting_early(steps, base, replay.READ_AGAIN), replay.compacting_early(steps, base, 0)),
@@ -153,8 +155,8 @@ def _add_savings(source: str, account: Account, spends: list[Spend], prices: Pri
         )
     else:
         replays["pause"] = (
-            replay.compacting_before_pauses(steps, base, replay.READ_AGAIN),
-            replay.compacting_before_pauses(steps, base, 0),
+            replay.compacting_before_pauses(steps, lost, base, replay.READ_AGAIN),
+            replay.compacting_before_pauses(steps, lost, base, 0),
         )
         for spend, rate in zip(spends, replay.carrying(steps, start) if start else (), strict=False):
             spend.carrying += rate

@@ -8,7 +8,6 @@ from itertools import accumulate, pairwise
 
 from msgspec.structs import replace
 
-from cca_site.analysis.accounting.findings import lost_caches
 from cca_site.analysis.accounting.ledger import DEFAULT_RATIO, Account, ContextStep
 from cca_site.analysis.pricing import Prices
 from cca_site.analysis.pricing.costs import HOUR
@@ -20,6 +19,8 @@ SUMMARY = 4_000  # tokens that a compaction writes
 READ_AGAIN = 20_000  # tokens that an agent is taken to fetch again after it has lost its conversation
 LEAST_DROPPED = 20_000  # nobody compacts to drop fewer tokens
 READ_CAP = 8_000  # tokens
+
+LostCaches = list[tuple[int, int, int, int]]  # what `findings.lost_caches` gives for the same steps
 
 
 def starting_context(account: Account) -> int | None:
@@ -51,10 +52,11 @@ def compacting_early(steps: list[ContextStep], start: int, read_again: int) -> l
     return _compacting(steps, start, read_again, range(len(steps)), COMPACT_AT)
 
 
-def compacting_before_pauses(steps: list[ContextStep], start: int, read_again: int) -> list[int]:
+def compacting_before_pauses(steps: list[ContextStep], lost: LostCaches, start: int, read_again: int) -> list[int]:
     """Compacting, while the cache was still warm, before each pause that outlasted it."""
-    expired = {number for number, _, _, life in lost_caches(steps) if _idle(steps[number - 1], steps[number]) > life}
-    return _compacting(steps, start, read_again, expired & _after_pauses(steps), 0)
+    idle = ((number, _idle(steps[number - 1], steps[number]), life) for number, _, _, life in lost)
+    expired = {number for number, pause, life in idle if pause > max(life, totals.PAUSE)}
+    return _compacting(steps, start, read_again, expired, 0)
 
 
 def capping_reads(account: Account) -> list[int]:
@@ -70,7 +72,7 @@ def capping_reads(account: Account) -> list[int]:
     return [min(tokens, step.pool) * step.pool_cost // step.pool for step, tokens in cuts]
 
 
-def caching_for_an_hour(steps: list[ContextStep]) -> list[int]:
+def caching_for_an_hour(steps: list[ContextStep], lost: LostCaches) -> list[int]:
     """Paying the one-hour price for every cache write, so that a pause of up to an hour loses nothing."""
     if not any(step.usage.cache_write > step.usage.cache_write_1h for step in steps):
         return []
@@ -78,10 +80,10 @@ def caching_for_an_hour(steps: list[ContextStep]) -> list[int]:
         (step.usage.cache_write_1h - step.usage.cache_write) * (step.price.cache_write_1h - step.price.cache_write)
         for step in steps
     ]
-    for number, lost, _, life in lost_caches(steps):
+    for number, tokens, _, life in lost:
         before, step = steps[number - 1], steps[number]
         if life < _idle(before, step) <= HOUR and before.usage.model == step.usage.model:
-            saved[number] += min(lost, step.usage.cache_write) * (step.price.cache_write_1h - step.price.cache_read)
+            saved[number] += min(tokens, step.usage.cache_write) * (step.price.cache_write_1h - step.price.cache_read)
     return saved
 
 
@@ -104,7 +106,7 @@ def _compacting(steps: list[ContextStep], start: int, read_again: int, moments: 
     """
     kept = SUMMARY + read_again
     least = max(over, start + kept + LEAST_DROPPED)
-    if not moments or all(step.context <= least for step in steps):
+    if not moments or max([step.context for step in steps]) <= least:
         return []
     saved, dropped = [0], 0
     for number, (before, step) in enumerate(pairwise(steps), 1):
@@ -128,10 +130,6 @@ def _fresh_rate(step: ContextStep) -> int:
         return price.cache_write
     written = usage.cache_write * price.cache_write + usage.cache_write_1h * (price.cache_write_1h - price.cache_write)
     return (usage.input * price.input + written) // fresh
-
-
-def _after_pauses(steps: list[ContextStep]) -> set[int]:
-    return {number for number, pair in enumerate(pairwise(steps), 1) if _idle(*pair) > totals.PAUSE}
 
 
 def _idle(before: ContextStep, step: ContextStep) -> int:
