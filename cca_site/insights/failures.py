@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from functools import cached_property, partial
+from itertools import islice
 
 from msgspec import Struct
 
@@ -43,9 +44,8 @@ class Failure(Struct, array_like=True, gc=False):
     fix: Fix | None
 
 
-def find(ledger: CostLedger) -> Iterator[tuple[Account, Event, Failure]]:
+def find(ledger: CostLedger, checkout: Checkout) -> Iterator[tuple[Account, Event, Failure]]:
     """Each failure, with its thread and its call."""
-    checkout = Checkout(ledger.session)
     for account in ledger.accounts:
         in_repository = partial(checkout.path, cwd=account.trace.thread.cwd)
         for call, failure in _Thread(ledger.session.source, account, in_repository).failures():
@@ -98,14 +98,14 @@ class _Thread:
     def _fix(self, index: int, cause: Cause) -> Fix | None:
         failed = self.calls[index]
         ahead = range(index + 1, min(index + 1 + LOOK_AHEAD, len(self.calls)))
-        later = [self.calls[place] for place in ahead if self._went_well(place, cause)]
+        later = (self.calls[place] for place in ahead if self._went_well(place, cause))
         if cause.kind == "path":
-            return self._other_path(failed, cause, later[:SOON])
+            return self._other_path(failed, cause, islice(later, SOON))
         if cause.kind == "slip":
             return self._second_try(failed, later)
         if cause.kind == "lint":
-            return self._repair(failed, cause, later)
-        return self._other_command(failed, cause, later[:SOON])
+            return self._repair(failed, cause, list(later))
+        return self._other_command(failed, cause, islice(later, SOON))
 
     def _went_well(self, index: int, cause: Cause) -> bool:
         call = self.calls[index]
@@ -113,7 +113,7 @@ class _Thread:
             return False
         return all(other.kind == "lint" and other.subject != cause.subject for other in self.causes[index])
 
-    def _other_path(self, failed: Call, cause: Cause, later: list[Call]) -> Fix | None:
+    def _other_path(self, failed: Call, cause: Cause, later: Iterator[Call]) -> Fix | None:
         """A path of the same name but for its ending or its folder, or the folder that was searched instead."""
         suggested = _SUGGESTED.search(cause.example)
         names = {_stem(cause.subject), _stem(suggested[1]) if suggested else None}
@@ -125,7 +125,7 @@ class _Thread:
                 return Fix("path", path, self._place(call))
         return None
 
-    def _second_try(self, failed: Call, later: list[Call]) -> Fix | None:
+    def _second_try(self, failed: Call, later: Iterator[Call]) -> Fix | None:
         """A read of the same file, if the call then succeeded."""
         path = causes.path_of(self.source, failed)
         same = [call for call in later if causes.path_of(self.source, call) == path]
@@ -154,7 +154,7 @@ class _Thread:
                 return Fix("edit", phrases.short(_telling_line(edit, cause), _FIX_LENGTH), self._place(call))
         return None
 
-    def _other_command(self, failed: Call, cause: Cause, later: list[Call]) -> Fix | None:
+    def _other_command(self, failed: Call, cause: Cause, later: Iterator[Call]) -> Fix | None:
         """The next command that has at least half of a failed step's words, and is not that step again."""
         tried = [step.words for step in shell.steps_of(failed.event) if step.words[0] != "cd"]
         if cause.kind in ("usage", "program", "hook"):

@@ -65,7 +65,8 @@ def make(study: SessionAnalysis, summary: Summary, cuts: Sequence[int] = ()) -> 
         used=_used(ledger, [name for _, name, _ in loaded]),
         breakdown=session.context,
         failures=[
-            (_when(summary, account.trace.thread, call), failure) for account, call, failure in failures.find(ledger)
+            (_when(summary, account.trace.thread, call), failure)
+            for account, call, failure in failures.find(ledger, study.checkout)
         ],
         corrections=[
             Correction(
