@@ -2,10 +2,10 @@
 
 import logging
 import os
-from collections.abc import Callable, Container, Iterable
+from collections.abc import Callable, Container, Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, BinaryIO, TypeVar
 
 import msgspec
 from msgspec import Struct
@@ -20,7 +20,7 @@ from cca_site.support.files import PARTIAL, entries, write_atomic
 from cca_site.support.jsonl import BAD_JSON, note
 
 if TYPE_CHECKING:
-    from cca_site.archive.codec.reader import Document
+    from cca_site.archive.codec.reader import Document, Sharing
 
 log = logging.getLogger(__name__)
 
@@ -33,7 +33,9 @@ TOMBSTONES = f"{OWN}/forgotten"
 MAX_FILE = 1 << 30  # bytes
 MAX_DEPTH = 32  # of folders
 _HEAD = 1 << 15  # bytes that nearly always hold the front matter and the first prompt
+_PIECE = 1 << 18  # bytes that are read at once of a file that need not be in memory whole
 MAX_TOMBSTONE = 4096  # bytes
+_NO_LINK = getattr(os, "O_NOFOLLOW", 0)
 
 
 class Stored(Struct, gc=False):
@@ -75,17 +77,22 @@ class Archive:
 
     def read(self, path: str, limit: int = -1) -> bytes:
         """The bytes of one of its files."""
-        no_link = getattr(os, "O_NOFOLLOW", 0)
-        with open(os.path.join(self.root, path), "rb", opener=lambda name, how: os.open(name, how | no_link)) as file:
+        with self._open(path) as file:
             if os.fstat(file.fileno()).st_size > MAX_FILE:
                 raise CcaError(f"{self.root / path}: it is past the limit of {MAX_FILE >> 30} GB")
             return file.read(limit)
 
-    def document(self, path: str, data: bytes) -> "Document | None":
-        """One file, parsed; None if it is not in version 2."""
+    def pieces(self, path: str) -> Iterator[bytes]:
+        """The same, some whole lines at a time."""
+        with self._open(path) as file:
+            while piece := file.read(_PIECE):
+                yield piece + file.readline()
+
+    def document(self, path: str, data: bytes, sharing: "Sharing | None" = None) -> "Document | None":
+        """One file, as `reader.parse` gives it; None if it is not in version 2."""
         from cca_site.archive.codec import reader
 
-        return self._named(path, lambda: reader.parse(data))
+        return self._named(path, lambda: reader.parse(data, sharing))
 
     def subagent_files(self, path: str) -> list[str]:
         """The paths of the subagents of the session at `path`."""
@@ -202,6 +209,9 @@ class Archive:
     def is_emptied(self, path: str) -> bool:
         """Whether the file is there, but has no bytes."""
         return os.path.isfile(self.root / path) and not os.path.getsize(self.root / path)
+
+    def _open(self, path: str) -> BinaryIO:
+        return open(os.path.join(self.root, path), "rb", opener=lambda name, how: os.open(name, how | _NO_LINK))
 
     def _summarize(self, stored: Stored) -> _Cached:
         if self.is_emptied(stored.path) and (self.root / OWN).is_dir():  # elsewhere it is a plain note

@@ -1,16 +1,17 @@
 """A session as it is stored: each of its files merged with its backup, with every hand edit marked."""
 
 import logging
+from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from cca_site.archive import paths
 from cca_site.archive.codec import writer
 from cca_site.archive.codec.reader import Document
-from cca_site.archive.merging import reuse
 from cca_site.archive.merging.formatting import undo_formatting
 from cca_site.archive.merging.hand_edits import mark_edits, merge_copies, merge_text
+from cca_site.archive.merging.reuse import Twins
 from cca_site.archive.store import Archive
-from cca_site.export.storage.ledger import digest, file_name
+from cca_site.export.storage.ledger import digest, digest_pieces, file_name
 from cca_site.export.task import Task
 from cca_site.model import Session
 from cca_site.support.errors import CcaError
@@ -60,7 +61,7 @@ class StoredSession:
             self.in_backup[file] = last
         elif saved := self._digest_backup(file):
             self.in_backup[file] = saved
-        if data is None or not data.strip():
+        if not data or data.isspace():
             self.restored |= data is not None
             self.differs |= data is not None
             document = self._parse_backup(file, fresh)
@@ -69,7 +70,8 @@ class StoredSession:
             document = self._ours(file, data, fresh, recent) if is_ours else None
             document = document or self._unverified(file, data, fresh, discard_edits)
         else:
-            document = self._merged(file, data, fresh, discard_edits)
+            del data  # a long file and its backup are never in memory together
+            document = self._merged(file, fresh, discard_edits)
         if document is not None:
             self.documents[file] = document
 
@@ -78,7 +80,7 @@ class StoredSession:
         return _read(self.archive, file) or self._read_backup(file)
 
     def _ours(self, file: str, data: bytes, fresh: Session | None, recent: "Recent | None") -> Document | None:
-        """A file that is as we wrote it. What the history or a watcher's memory holds is not parsed again."""
+        """A file that is as we wrote it. What the history or a watcher's memory holds is not redacted again."""
         document = recent.document(self.path, file, data) if recent else None
         if document is not None:
             # A secret that has just been found may stand in text that the history will not replace.
@@ -86,19 +88,17 @@ class StoredSession:
             if document.thread.edited or not all(event.key in keys for event in document.thread.events):
                 self._redact(file, document)
             return document
-        thinned, alike = reuse.thin(data, fresh) if fresh else (data, [])
-        document = self.archive.document(file, thinned)
-        if document is None or not document.aligned:
-            return None
-        self._redact(file, document)
-        if fresh and alike and not reuse.refill(document, fresh, alike):
-            return self._parse(file, data, None)
+        twins = Twins(fresh)
+        document = self._document(file, data, twins)
+        if document is not None:
+            with twins.blanked(document.thread):
+                self._redact(file, document)
         return document
 
     def _unverified(self, file: str, data: bytes, fresh: Session | None, discard_edits: bool) -> Document | None:
         """A file that has no backup to be compared with. Whatever the history does not bear out is an edit."""
         if fresh is not None:
-            data = undo_formatting(data, writer.render(fresh))
+            data = undo_formatting(data, writer.pieces(fresh))
         document = self._parse(file, data, fresh, lenient=discard_edits)
         self.differs |= fresh is not None
         self.verified &= fresh is not None
@@ -109,17 +109,19 @@ class StoredSession:
             mark_edits(document, fresh)
         return document
 
-    def _merged(self, file: str, data: bytes, fresh: Session | None, discard_edits: bool) -> Document | None:
+    def _merged(self, file: str, fresh: Session | None, discard_edits: bool) -> Document | None:
         """A file that differs from its backup: a person, git or another worktree has changed one of them."""
         theirs = self._parse_backup(file, fresh)
         if theirs is None:
-            return self._unverified(file, data, fresh, discard_edits)
+            return self._unverified(file, self._read_again(file), fresh, discard_edits)
         self.differs = True
         found, last = self.in_archive[file], self.task.digests.get(file_name(file))
         is_outdated = found == last or found in self.task.former
+        data = self._read_again(file)
         if not is_outdated:
-            data = undo_formatting(data, self._read_backup(file))
+            data = undo_formatting(data, self._backup_pieces(file))
         mine = self._parse(file, data, fresh, lenient=discard_edits)
+        del data
         if mine is None:
             return theirs
         base: Session | None = mine.thread
@@ -138,14 +140,28 @@ class StoredSession:
         self.verified &= self.task.verified or fresh is not None
         return merged
 
+    def _read_again(self, file: str) -> bytes:
+        """The bytes of the archive's file that `load` has already seen."""
+        data = self.archive.read(file)
+        if digest(data) != self.in_archive[file]:
+            raise CcaError(f"{self.archive.root / file}: it changed while it was being read; export again")
+        return data
+
+    def _backup_pieces(self, file: str) -> Iterable[bytes]:
+        return self.backup.pieces(self.backup_file(file)) if self.backup else ()
+
     def _read_backup(self, file: str) -> bytes:
         """A file's bytes in the backup, empty if it has none. They are read for each use, and never held."""
         saved = _read(self.backup, self.backup_file(file)) if self.backup else None
         return saved or b""
 
     def _digest_backup(self, file: str) -> bytes | None:
-        saved = self._read_backup(file)
-        return digest(saved) if saved else None
+        """None if the backup lacks the file, or it is empty there."""
+        try:
+            saved = digest_pieces(self._backup_pieces(file))
+        except (FileNotFoundError, NotADirectoryError):
+            return None
+        return None if saved == digest(b"") else saved
 
     def _parse_backup(self, file: str, fresh: Session | None) -> Document | None:
         saved = self._read_backup(file)
@@ -154,8 +170,8 @@ class StoredSession:
     def _parse(self, file: str, data: bytes, fresh: Session | None, *, lenient: bool = False) -> Document | None:
         """The file, redacted. If it is damaged: None when `lenient`, else an error."""
         try:
-            document = self._sharing_text(file, data, fresh) or self.archive.document(file, data)
-            if document is None or not document.aligned:
+            document = self._document(file, data, Twins(fresh))
+            if document is None:
                 raise CcaError(f"{self.archive.root / file}: it was edited, and its events and data no longer line up")
         except CcaError as error:
             if not lenient:
@@ -165,13 +181,10 @@ class StoredSession:
         self._redact(file, document)
         return document
 
-    def _sharing_text(self, file: str, data: bytes, fresh: Session | None) -> Document | None:
-        """The file, parsed without a second copy of the texts that `fresh` has. None if it must be parsed whole."""
-        if fresh is None:
-            return None
-        thinned, alike = reuse.thin(data, fresh)
-        document = self.archive.document(file, thinned) if any(alike) else None
-        return document if document and document.aligned and reuse.refill(document, fresh, alike) else None
+    def _document(self, file: str, data: bytes, twins: Twins) -> Document | None:
+        """The file, with no second copy of what the history has. None unless its events and its data line up."""
+        document = self.archive.document(file, data, twins)
+        return document if document and document.aligned else None
 
     def _redact(self, file: str, document: Document) -> None:
         if removed := self.cleaner.session(document.thread):

@@ -54,13 +54,13 @@ def test_formatting_is_undone_and_an_edit_beside_it_stays():
     for before, after in changes.items():
         assert before.encode() in formatted
         formatted = formatted.replace(before.encode(), after.encode())
-    assert undo_formatting(formatted, original) == original
+    assert undo_formatting(formatted, [original]) == original
     assert reader.parse(formatted).thread.events[1].fields == events[1].fields  # it can be read as it is, too
-    assert undo_formatting(formatted.replace(b"4471", b""), original) == original.replace(b"4471", b"")
+    assert undo_formatting(formatted.replace(b"4471", b""), [original]) == original.replace(b"4471", b"")
 
 
 def test_signs_that_a_person_took_out_stay_out():
     original = writer.render(Session(source="claude", id="s", events=[Event("reply", "k", "Type #*-+_~ *now*.")]))
     edited = original.replace(b"#*-+_~ ", b"")
-    assert undo_formatting(edited, original) == edited
-    assert undo_formatting(original.replace(b"*now*", b"_now_"), original) == original
+    assert undo_formatting(edited, [original]) == edited
+    assert undo_formatting(original.replace(b"*now*", b"_now_"), [original]) == original

@@ -5,16 +5,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from cca_site.archive.codec import reader, writer
-from cca_site.archive.merging import reuse
+from cca_site.archive.merging.reuse import Twins
 from cca_site.model import Edit, Event, Image, Session
 from tests.strategies import events, threads
 
 
 def parse_beside(data, fresh):
-    """The document, or None where the caller must parse the whole file."""
-    thinned, alike = reuse.thin(data, fresh)
-    document = reader.parse(thinned)
-    return document if not alike or reuse.refill(document, fresh, alike) else None
+    return reader.parse(data, Twins(fresh))
 
 
 def sample(count=4):
@@ -33,19 +30,22 @@ def test_it_reads_what_a_whole_parse_does(stored, later, changed, kept):
     assert parse_beside(data, fresh) == reader.parse(data)
 
 
-def test_front_matter_that_runs_into_the_events_is_not_thinned():
-    data = writer.render(sample()).replace(b"\n---\n", b"\n").replace(b"> Reply 3.", b"---")
-    assert reuse.thin(data, sample()) == (data, [])
-
-
-def test_only_what_differs_is_parsed():
+def test_texts_are_shared_and_events_are_not():
     fresh = sample(5)
     fresh.events[1].text = "Reply"
-    data = writer.render(sample())
-    thinned, alike = reuse.thin(data, fresh)
-    assert alike == [True, False, True, True]
-    assert thinned.count(b"Reply") == 1
-    assert parse_beside(data, fresh).thread.events[3].text is fresh.events[3].text
+    del fresh.events[0]
+    stored = parse_beside(writer.render(sample()), fresh).thread
+    assert stored == sample()
+    assert stored.events[3].text is fresh.events[2].text
+    assert stored.events[3] is not fresh.events[2]
+
+
+def test_only_what_differs_is_left_to_redact():
+    fresh, stored = sample(3), sample()
+    fresh.events[1].text = "Reply"
+    with Twins(fresh).blanked(stored):
+        assert [event.text for event in stored.events] == ["", "Reply 2.", "", "Reply 4."]
+    assert stored == sample()
 
 
 def test_redacting_a_stored_edit_leaves_the_fresh_one():
@@ -84,4 +84,4 @@ def test_a_file_that_was_edited_before_it_was_pulled_is_never_misread(old, new):
     data = writer.render(sample())
     assert old in data
     data = data.replace(old, new)
-    assert parse_beside(data, sample(5)) in (None, reader.parse(data))
+    assert parse_beside(data, sample(5)) == reader.parse(data)

@@ -12,7 +12,6 @@ from cca_site.archive.codec.escapes import (
     CLOSING_BRACKET,
     LESS_THAN,
     NEWLINE,
-    SPACE,
     escape,
     escape_name,
     unescape,
@@ -27,10 +26,12 @@ _QUOTED = frozenset({"prompt", "reply", "thinking"})
 _FOLDED = frozenset({"result", "thinking"})
 _JSON = b" (json)"
 _EDIT_NAMES = {f"{op} file".encode(): op for op in EDIT_OPS}
+_RESERVED = frozenset({*_EDIT_NAMES, DIFF, WHOLE_TEXT, IMAGE_TYPE, IMAGE_DATA})
 
-_RUNS = re.compile(b"`{3,}")
+_RUNS = re.compile(b"```+")
 _LIVE = re.compile(rb"<[A-Za-z/!?]|!\[|\]:")  # a tag, an image or a link definition
-_CODE_SPAN = re.compile(rb"(?<![`\\])`[^`\\|]+`(?!`)")
+_LIVE_OR_TILDES = re.compile(_LIVE.pattern + b"|~~~")
+_CODE_SPAN = re.compile(rb"`(?<![`\\]`)[^`\\|]+`(?!`)")
 _FENCE_LINE = re.compile(rb"(`{3,})[^`]*")
 _FIELD = re.compile(rb"\n*- ([^\n:`]+):(?: `([^\n]*)`[ \t]*(?=\n|\Z)|[ \t]*\n+(`{3,})[^\n`]*(?=\n|\Z))")
 _OPENING = re.compile(rb"\n*(?:%s\n+)?(`{3,})[^\n`]*(?=\n|\Z)" % _OPEN)
@@ -68,11 +69,11 @@ def read(body: bytes, event: Event) -> None:
     """Fill an event from the Markdown that follows its heading. It never fails, whatever a hand edit did."""
     position = 0
     while match := _FIELD.match(body, position):
-        if match[3] is None:
-            value, position = match[2], match.end()
-        else:
-            value, position = _fenced(body, match.end(), match[3])
-        _assign(event, match[1], unescape(value))
+        label, value, fence = match.groups()
+        position = match.end()
+        if fence:
+            value, position = _fenced(body, position, fence)
+        _assign(event, label, unescape(value))
     if len(body) - position < 2:
         return
     if opening := _OPENING.match(body, position):
@@ -103,10 +104,8 @@ def _text(event: Event) -> bytes:
 
 def _quote(data: bytes) -> bytes:
     """The text as a block quote, with no space at any line's end."""
-    text = b"> " + data.replace(b"\n", b"\n> ")
-    if data[0] == NEWLINE or b"\n\n" in data:
-        text = text.replace(b"> \n", b">\n")
-    return text.removesuffix(b" ")
+    data = data.replace(b"\n", b"\n> ")
+    return (b"> " + data).replace(b"> \n", b">\n").removesuffix(b" ")
 
 
 @lru_cache(maxsize=1024)
@@ -123,8 +122,8 @@ def _field(label: bytes, value: str, language: bytes = b"text") -> bytes:
 
 def _fence(data: bytes, unusual: bytes, language: bytes = b"text") -> bytes:
     fence = b"```"
-    if BACKTICK in unusual and fence in unusual and fence in data:
-        fence = b"`" + max(_RUNS.findall(data))
+    if BACKTICK in unusual and (runs := _RUNS.findall(data)):
+        fence = b"`" + max(runs)
     return b"\n".join((fence + language, data, fence))
 
 
@@ -145,17 +144,19 @@ def _is_inert(data: bytes, unusual: bytes) -> bool:
         return True
     fence = b""
     for line in data.split(b"\n"):
-        opening = _FENCE_LINE.fullmatch(line)
-        if fence:
+        if BACKTICK not in line:
+            if not fence and _LIVE_OR_TILDES.search(line):
+                return False
+        elif fence:
             if line.startswith(fence) and not line.strip(b"`"):
                 fence = b""
             elif line.lstrip().startswith(fence):
                 return False
-        elif opening:
+        elif opening := _FENCE_LINE.fullmatch(line):
             fence = opening[1]
         else:
             outside = _CODE_SPAN.sub(b" ", line)
-            if b"`" in outside or b"~~~" in line or _LIVE.search(outside):
+            if BACKTICK in outside or b"~~~" in line or _LIVE.search(outside):
                 return False
             if _LIVE.search(line) and (b"](" in outside or b"://" in outside or b"www." in outside or b"$" in outside):
                 return False  # a link or a formula can swallow a span's opening backtick
@@ -164,8 +165,11 @@ def _is_inert(data: bytes, unusual: bytes) -> bool:
 
 def _assign(event: Event, label: bytes, value: str) -> None:
     """Put a labelled value where it belongs in the event: among its edits, images or fields."""
-    if SPACE not in label and event.fields is None:
-        event.fields = {unescape(label): value}
+    if label not in _RESERVED or (label == IMAGE_DATA and not event.images):
+        name, is_json = _field_name(label)
+        if event.fields is None:
+            event.fields = {}
+        event.fields[name] = _json(value) if is_json else value
     elif label in _EDIT_NAMES:
         event.edits = event.edits or []
         event.edits.append(Edit(value, _EDIT_NAMES[label]))
@@ -175,12 +179,14 @@ def _assign(event: Event, label: bytes, value: str) -> None:
     elif label == IMAGE_TYPE:
         event.images = event.images or []
         event.images.append(Image(value))
-    elif label == IMAGE_DATA and event.images:
+    elif event.images:
         event.images[-1].data = value
-    else:
-        if event.fields is None:
-            event.fields = {}
-        event.fields[unescape(label.removesuffix(_JSON))] = _json(value) if label.endswith(_JSON) else value
+
+
+@lru_cache(maxsize=1024)
+def _field_name(label: bytes) -> tuple[str, bool]:
+    """The name that a label stands for, and whether its value is JSON."""
+    return unescape(label.removesuffix(_JSON)), label.endswith(_JSON)
 
 
 def _json(text: str) -> Any:

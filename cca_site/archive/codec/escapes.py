@@ -13,21 +13,21 @@ _UNSAFE_IN_JSON = re.compile(f"[<>{_SPECIAL}]")
 _ESCAPED = re.compile("[\u2400-\u241f]|␦([0-9A-F]{2,6});")
 _UNSAFE_IN_NAME = re.compile("[^A-Za-z0-9_.-]")
 _MAX_RUN = 32  # backticks in a row; a longer fence could pass GitHub's limit
-_LONG_RUN = re.compile(b"`{%d,}" % _MAX_RUN)
+_LONG_RUN = re.compile(b"`" * _MAX_RUN + b"+")
 _AFTER_SPACE = re.compile(rb"\n(?<=[ \t]\n)")  # twice as quick as a search that starts at each space
 # Single bytes. `LESS_THAN in data` is many times quicker than a search for several, so it often goes before one.
-NEWLINE, SPACE, BACKTICK, LESS_THAN, GREATER_THAN, BANG, CLOSING_BRACKET, DELETE = b"\n `<>!]\x7f"
+NEWLINE, BACKTICK, LESS_THAN, GREATER_THAN, BANG, CLOSING_BRACKET, DELETE = b"\n`<>!]\x7f"
 _ESCAPE_BYTE = 0x90  # the second byte of every escape in UTF-8, and rare in other text
 _CONTROL_PICTURES = 0x2400  # Unicode's symbols for the control characters start here: ␀ ␁ ␂ …
 _SURROGATES = range(0xD800, 0xE000)
 # Deleting these bytes is several times quicker than a search, and leaves little or nothing to look at.
-_ORDINARY = bytes(set(range(0x20, 0x7F)) - set(b"<`")) + b"\n"
+_ORDINARY = bytes(set(range(0x20, 0x7F)) - set(b"<`")) + b"\n\t"
 
 
 def escape(text: str) -> tuple[bytes, bytes]:
     """Escape a text for the file.
 
-    Also returns its unusual bytes: `<`, backticks and all that is not printable ASCII. Callers search those few
+    Also returns its unusual bytes: `<`, backticks and all that is not plain ASCII text. Callers search those few
     instead of the whole text.
     """
     data = text.encode()

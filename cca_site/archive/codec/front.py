@@ -28,12 +28,12 @@ _MAX_ERROR = 200  # characters shown of PyYAML's message
 def write(thread: Session, order: int) -> bytes:
     """The front matter of a session, or of the subagent at `order` (from 1)."""
     branches, revised = totals.branches(thread), revise(thread)
-    standing = totals.gathered(revised.threads)["commits"]
+    standing = _commits(revised)
     front = FrontMatter(
         VERSION,
         **{name: getattr(thread, name) for name in _PLAIN},
         revision=REVISION,
-        void_commits=[name for name in totals.gathered(thread.threads)["commits"] if name not in standing],
+        void_commits=[name for name in _commits(thread) if name not in standing],
         branches=[] if branches == [thread.branch] else branches,
         started=None if thread.started is None else times.iso(thread.started),
         ended=None if thread.ended is None else times.iso(thread.ended),
@@ -120,6 +120,10 @@ def _are_sound(rates: Rates) -> bool:
 
 def _are_counts(*values: int | None) -> bool:
     return all(value is None or 0 <= value <= MAX_COUNT for value in values)
+
+
+def _commits(session: Session) -> dict[str, None]:
+    return dict.fromkeys(name for thread in session.threads for name in thread.commits)
 
 
 def _entries(buckets: list[Bucket]) -> list[UsageEntry]:

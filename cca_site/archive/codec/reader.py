@@ -2,9 +2,10 @@
 
 import re
 from codecs import BOM_UTF8
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from contextlib import suppress
-from typing import TypeVar
+from itertools import pairwise
+from typing import Protocol, TypeVar
 
 import msgspec
 from msgspec import Struct
@@ -20,9 +21,11 @@ from cca_site.support.jsonl import BAD_JSON, note
 
 T = TypeVar("T")
 _MESSAGE = re.compile(re.escape(MARKER) + rb"(prompt|command|teammate) ")
-_HEADING = re.compile(rb"([a-z_]{1,40}) (\d{1,9}) -->[^\n]*")
+# Any marker. If it is that of a sound heading, also the event's kind and number, and the rest of the line.
+_HEADING = re.compile(rb"%s(?:([a-z_]{1,40}) (\d{1,9}) -->(?:(?!%s).)*)?" % (MARKER, MARKER))
 _DATA = b"\n" + MARKER + b"data "
-_REQUEST_ROW = re.compile(rb'(\n\{"api"[^\n]*)')
+_REQUEST_ROW = re.compile(rb'\n\{"api".*')
+_BATCH = 1 << 16  # bytes of rows that are decoded at once
 _KINDS = {kind.encode(): kind for kind in KINDS}
 _event_rows = msgspec.json.Decoder(EventRow)
 _request_rows = msgspec.json.Decoder(RequestRow)
@@ -37,13 +40,21 @@ class Document(Struct):
     gaps: dict[str, int] = {}  # how many events were deleted, rows and all, after the event with this key
 
 
+class Sharing(Protocol):
+    """Swaps each event and request, as soon as it is read, for an equal one that takes less memory."""
+
+    def event(self, event: Event) -> Event: ...
+
+    def request(self, request: Usage) -> Usage: ...
+
+
 def normalize(data: bytes) -> bytes:
     """Undo what editors and git do to a text file."""
     data = data.removeprefix(BOM_UTF8)
     return data.replace(b"\r\n", b"\n") if b"\r" in data else data
 
 
-def parse(data: bytes) -> Document | None:
+def parse(data: bytes, sharing: Sharing | None = None) -> Document | None:
     """Parse a whole file.
 
     None if the file is not in this format. Raises CcaError, without the file's name, if its front matter is bad.
@@ -56,13 +67,20 @@ def parse(data: bytes) -> Document | None:
     thread = Session(**front.header(head), setup=head.setup, context=head.context)
     end = data.rfind(_DATA, start - 1)
     document = Document(thread, head.order, aligned=end >= 0)
-    requests, rows = _rows(data[end + 1 :] if end >= 0 else b"", thread.problems)
-    pieces = (data[start : end + 1] if end >= 0 else data[start:] + b"\n").split(MARKER)
-    _add_events(document, requests, rows, _bodies(pieces))
     if end < 0:
         note(thread.problems, "missing data blocks")
+        data, end = data + _DATA, len(data)
     elif data.rfind(b"\n-->", end) < 0:
         note(thread.problems, "data blocks that were cut short")
+    events: dict[int, Event] = {}  # by number
+    rows = _Rows(data, end + 1, document, events)
+    rows.add_requests(sharing)
+    for kind, number, body in _sections(data, start, end + 1, events):
+        event = rows.take(number)
+        event.kind = kind
+        blocks.read(body, event)
+        events[number] = sharing.event(event) if sharing else event
+    rows.finish()
     if not document.aligned:
         thread.unrecorded = sorted({*thread.unrecorded, "edits", "errors"})
     return document
@@ -91,12 +109,134 @@ def _messages(data: bytes, start: int) -> Iterator[Event]:
             yield event
 
 
-def _rows(block: bytes, problems: dict[str, int]) -> tuple[list[RequestRow], dict[int, EventRow]]:
-    parts = _REQUEST_ROW.split(block.partition(b"\n-->")[0])
-    parts[0] = parts[0].partition(b"\n")[2]  # after the block's own first line
-    requests, events = b"".join(parts[1::2]), b"".join(parts[::2])
-    del parts
-    return _decode(requests, _request_rows, problems), {row.n: row for row in _decode(events, _event_rows, problems)}
+def _sections(data: bytes, start: int, end: int, taken: Container[int]) -> Iterator[tuple[str, int, bytes]]:
+    """Each event's kind, number and body, up to the marker at `end`.
+
+    What follows a broken heading, or one whose number is already `taken`, joins the event before it.
+    """
+    kind, number = "", None
+    parts: list[bytes] = []
+    for heading, following in pairwise(_HEADING.finditer(data, start, end + len(MARKER))):
+        name, digits = heading.groups()
+        if name and (found := int(digits)) != number and found not in taken:
+            if number is not None:
+                yield kind, number, b"\n".join(parts)
+            kind, number, parts = _KINDS.get(name) or name.decode(), found, []
+            begin = heading.end()
+        else:
+            begin = heading.start() + len(MARKER)
+        # The last line holds the next heading's decoration.
+        parts.append(data[begin : data.rfind(b"\n", 0, following.start())])
+    if number is not None:
+        yield kind, number, b"\n".join(parts)
+
+
+class _Rows:
+    """Reads the data block at `start`, no further than it must: a long session's rows take much memory.
+
+    Each event's row becomes an event with no content yet. The caller takes it, fills it, and puts it into `taken`.
+    """
+
+    def __init__(self, data: bytes, start: int, document: Document, taken: dict[int, Event]) -> None:
+        self._document, self._taken = document, taken
+        self._request_batches, self._event_batches = _batches(data, start), _batches(data, start)
+        self._request_indexes: dict[int | None, int] = {}  # by number
+        self._waiting: dict[int, Event] = {}  # by number, until they are taken
+        self._unlinked: dict[int, int] = {}  # for an answer whose call has no earlier row, the call's number
+        self._written = 0  # how many events the file had when it was written
+
+    def add_requests(self, sharing: Sharing | None) -> None:
+        """Give the thread its requests. This comes first, since events refer to them."""
+        thread = self._document.thread
+        for batch in self._request_batches:
+            for row in _decode(b"".join(_REQUEST_ROW.findall(batch)), _request_rows, thread.problems):
+                request = _request(row, thread.started or 0)
+                self._request_indexes[row.api] = len(thread.requests)
+                thread.requests.append(sharing.request(request) if sharing else request)
+
+    def take(self, number: int) -> Event:
+        """The event with this number, which is a blank one if its row is lost."""
+        while number not in self._waiting:
+            if not self._read_batch():
+                return Event("", self._lost_key(number))
+        return self._waiting.pop(number)
+
+    def finish(self) -> None:
+        """Give the thread the events that were taken and those that have only a row, and note the gaps."""
+        events = self._taken
+        while self._read_batch():
+            pass
+        for number, event in self._waiting.items():
+            events.setdefault(number, event)
+        for number, call_number in self._unlinked.items():
+            if call := events.get(call_number):
+                answer = events[number]
+                answer.call = call.key
+                answer.tool = answer.tool or (call.tool if answer.kind == "result" else None)
+        numbers = sorted(events)
+        self._document.thread.events = [events[number] for number in numbers]
+        for before, after in pairwise([0, *numbers, self._written + 1]):
+            if after > before + 1:
+                self._document.gaps[events[before].key if before in events else ""] = after - before - 1
+
+    def _read_batch(self) -> bool:
+        """Let some more events wait to be taken. False if there are no more rows."""
+        batch, thread = next(self._event_batches, None), self._document.thread
+        if batch is None:
+            return False
+        waiting, taken, indexes, start = self._waiting, self._taken, self._request_indexes, thread.started or 0
+        for row in _decode(_REQUEST_ROW.sub(b"", batch), _event_rows, thread.problems):
+            if not row.n:
+                self._written = row.events
+                continue
+            key = row.k if row.k.isalnum() else self._lost_key(row.n)
+            time = None if row.t is None or not 0 < start + row.t <= times.LATEST else start + row.t
+            tool, call_key = row.tool, None
+            if row.call is not None:
+                if call := waiting.get(row.call) or taken.get(row.call):
+                    call_key = call.key
+                    if tool is None and row.kind == "result":
+                        tool = call.tool
+                else:
+                    self._unlinked[row.n] = row.call
+            waiting[row.n] = Event(
+                row.kind or "system",
+                key,
+                "",
+                time,
+                row.line,
+                indexes.get(row.api),
+                tool,
+                call_key,
+                added=row.added,
+                removed=row.removed,
+                status=row.status,
+                chars=row.chars,
+                mode=row.mode,
+                branch=row.branch,
+                agent=row.agent,
+                abandoned=row.abandoned,
+                subtype=row.subtype,
+                level=row.level,
+                edited=row.edited,
+            )
+        return True
+
+    def _lost_key(self, number: int) -> str:
+        """A key for an event that has lost its own. No merge can rely on it."""
+        self._document.aligned = False
+        return f"n{number}"
+
+
+def _batches(data: bytes, start: int) -> Iterator[bytes]:
+    """The rows of the data block at `start`, some at a time. Each row follows a line end."""
+    end = data.find(b"\n-->", start)
+    end = len(data) if end < 0 else end
+    position = data.find(b"\n", start)
+    while 0 <= position < end:
+        cut = data.find(b"\n", position + _BATCH, end)
+        yield data[position : end if cut < 0 else cut]
+        position = cut
 
 
 def _decode(lines: bytes, decoder: "msgspec.json.Decoder[T]", problems: dict[str, int]) -> list[T]:
@@ -112,82 +252,22 @@ def _decode(lines: bytes, decoder: "msgspec.json.Decoder[T]", problems: dict[str
     return rows
 
 
-def _bodies(pieces: list[bytes]) -> dict[int, tuple[str, bytes]]:
-    """Each event's kind and body, by its number. A heading that was copied or broken joins the event before it.
-
-    It empties `pieces` as it goes, as `_add_events` does the bodies, so that a long session's text is held only
-    once.
-    """
-    bodies: dict[int, tuple[str, bytes]] = {}
-    strays: dict[int, list[bytes]] = {}
-    number = 0
-    for index in range(1, len(pieces)):
-        piece, pieces[index] = pieces[index], b""
-        match = _HEADING.match(piece)
-        end = piece.rfind(b"\n")  # what follows is the next heading's decoration
-        if match and (found := int(match[2])) not in bodies:
-            number = found
-            bodies[number] = (_KINDS.get(match[1]) or match[1].decode(), piece[match.end() : end])
-        elif bodies:
-            strays.setdefault(number, []).append(piece[:end])
-    for number, pieces in strays.items():
-        bodies[number] = (bodies[number][0], b"\n".join([bodies[number][1], *pieces]))
-    return bodies
-
-
-def _add_events(
-    document: Document, requests: list[RequestRow], rows: dict[int, EventRow], bodies: dict[int, tuple[str, bytes]]
-) -> None:
-    """Give the thread its requests, and its events from their rows and bodies."""
-    thread = document.thread
-    start = thread.started or 0
-    thread.requests = [_request(row, start) for row in requests]
-    indexes: dict[int | None, int] = {row.api: index for index, row in enumerate(requests)}
-    written = rows.pop(0, EventRow()).events
-    events: dict[int | None, Event] = {}
-    last_number, last_key = 0, ""
-    for number in sorted(bodies.keys() | rows.keys()):
-        row = rows.get(number) or EventRow()
-        kind, body = bodies.pop(number) if number in bodies else (row.kind or "system", b"")
-        key = row.k
-        if not key.isalnum():
-            document.aligned, key = False, f"n{number}"
-        time = None if row.t is None else start + row.t
-        call = events.get(row.call)
-        event = events[number] = Event(
-            kind,
-            key,
-            time=time if time and 0 < time <= times.LATEST else None,
-            line=row.line,
-            api=indexes.get(row.api),
-            tool=call.tool if call is not None and kind == "result" and row.tool is None else row.tool,
-            call=None if call is None else call.key,
-            added=row.added,
-            removed=row.removed,
-            status=row.status,
-            chars=row.chars,
-            mode=row.mode,
-            branch=row.branch,
-            agent=row.agent,
-            abandoned=row.abandoned,
-            subtype=row.subtype,
-            level=row.level,
-            edited=row.edited,
-        )
-        if call is None and row.call in rows:  # an answer that was recorded before its call
-            event.call = rows[row.call].k
-            event.tool = row.tool or (rows[row.call].tool if kind == "result" else None)
-        blocks.read(body, event)
-        if number > last_number + 1:
-            document.gaps[last_key] = number - last_number - 1
-        last_number, last_key = number, key
-    thread.events = list(events.values())
-    if written > last_number:
-        document.gaps[last_key] = written - last_number
-
-
 def _request(row: RequestRow, start: int) -> Usage:
     time = None if row.t is None else times.checked(start + row.t)
-    counts = (row.input, row.output, row.cache_read, row.cache_write, row.cache_write_1h)
-    billing = (row.side, row.provider, row.variant, row.searches, row.calls)
-    return Usage(row.model, *counts, time, row.branch, row.k, *billing, estimated_output=row.estimated_output)
+    return Usage(
+        row.model,
+        row.input,
+        row.output,
+        row.cache_read,
+        row.cache_write,
+        row.cache_write_1h,
+        time,
+        row.branch,
+        row.k,
+        row.side,
+        row.provider,
+        row.variant,
+        row.searches,
+        row.calls,
+        row.estimated_output,
+    )

@@ -2,14 +2,14 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from io import BytesIO
-from itertools import pairwise
+from itertools import islice
 
 from cca_site.archive.codec.escapes import MARKER
 from cca_site.archive.codec.reader import normalize
 
-_SECTION = re.compile(rb"^(?=[^\n]*%s)" % MARKER, re.MULTILINE)
+_MARKER = re.compile(MARKER + b".*")  # with the rest of its line
 _FRONT_MATTER_ENTRY = re.compile(rb"^(?=[a-z_]+:|---)", re.MULTILINE)
 _LIST_NUMBER = re.compile(rb"^[ \t>]*\d{1,3}[.)](?=\s)", re.MULTILINE)
 _SPACING = b" \t\n>"  # with the mark of a quoted line
@@ -17,15 +17,17 @@ _SPACING = b" \t\n>"  # with the mark of a quoted line
 _LAYOUT = b" \t\n*_-+~`\\|:>#'\",;()[]{}"
 
 
-def undo_formatting(data: bytes, original: bytes) -> bytes:
+def undo_formatting(data: bytes, original: Iterable[bytes]) -> bytes:
     """`data`, with the original's bytes for each event and front matter entry whose words have not changed.
 
     An event that has only lost signs was edited by a person, unless the front matter shows that a formatter has run.
+    The `original` comes some whole lines at a time, since a long file and its original may be too much to hold.
     """
     data = normalize(data)
-    entries, old_entries = _entries(data), _entries(original)
-    entry_originals = _originals(entries, old_entries)
-    event_originals = _originals(_changed_events(data, original), _changed_events(original, data))
+    old_parts = _parts(original)
+    entries = _entries(next(_parts([data])))
+    entry_originals = _originals(entries, _entries(next(old_parts)))
+    event_originals = _originals(*_changed_events(data, old_parts))
     if not entry_originals:
         event_originals = {event: old for event, old in event_originals.items() if not _has_only_lost_signs(event, old)}
     if not entry_originals and not event_originals:
@@ -36,22 +38,36 @@ def undo_formatting(data: bytes, original: bytes) -> bytes:
     return file.getvalue()
 
 
-def _entries(data: bytes) -> list[bytes]:
-    first_event = _SECTION.search(data)
-    front_matter = data[: first_event.start()] if first_event else data
+def _parts(pieces: Iterable[bytes]) -> Iterator[bytes]:
+    """A file's front matter, each event's section, and its data block."""
+    part = BytesIO()
+    for piece in pieces:
+        start = 0
+        for marker in _MARKER.finditer(piece):
+            end = piece.rfind(b"\n", 0, marker.start()) + 1
+            part.write(memoryview(piece)[start:end])
+            yield part.getvalue()
+            part, start = BytesIO(), end
+        part.write(memoryview(piece)[start:])
+    yield part.getvalue()
+
+
+def _entries(front_matter: bytes) -> list[bytes]:
     return list(filter(None, _FRONT_MATTER_ENTRY.split(front_matter)))
 
 
 def _events(data: bytes) -> Iterator[bytes]:
-    """Each event's section, and then the data block."""
-    starts = [match.start() for match in _SECTION.finditer(data)]
-    return (data[start:end] for start, end in pairwise([*starts, len(data)]))
+    return islice(_parts([data]), 1, None)
 
 
-def _changed_events(data: bytes, other: bytes) -> list[bytes]:
-    """The events that the other file lacks. Hashes stand in for the others, which may be too many to hold."""
-    known = set(map(hash, _events(other)))
-    return [event for event in _events(data) if hash(event) not in known]
+def _changed_events(data: bytes, old_events: Iterable[bytes]) -> tuple[list[bytes], list[bytes]]:
+    """The events that only `data` has, and the old ones that it lacks. Hashes stand in for the others."""
+    hashes, old_hashes, gone = set(map(hash, _events(data))), set(), []
+    for event in old_events:
+        old_hashes.add(hash(event))
+        if hash(event) not in hashes:
+            gone.append(event)
+    return [event for event in _events(data) if hash(event) not in old_hashes], gone
 
 
 def _originals(parts: list[bytes], originals: list[bytes]) -> dict[bytes, bytes]:

@@ -1,59 +1,49 @@
-"""Saves parsing a grown session's stored copy again: events that the fresh copy has too are taken from there."""
+"""Lets a stored thread share with its freshly read copy all that the two have alike, to save memory and time."""
 
-import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from copy import copy
-from io import BytesIO
-from itertools import compress
+from functools import cache
 
-from cca_site.archive.codec import writer
-from cca_site.archive.codec.escapes import MARKER
-from cca_site.archive.codec.reader import Document
-from cca_site.archive.codec.schema import DATA_START
-from cca_site.model import Session
+from msgspec.structs import replace
 
-_NUMBER = re.compile(rb"\n[^\n<]*%s[a-z_]{1,40} (\d+) -->" % MARKER)
+from cca_site.model import Event, Session, Usage
 
 
-def thin(data: bytes, fresh: Session) -> tuple[bytes, list[bool]]:
-    """Remove from a file the events that `fresh` would write alike, and say for each event whether it was removed.
+class Twins:
+    """The events and requests of a fresh thread. A stored one that equals its twin is replaced by a copy of that.
 
-    Their rows stay. A file comes back whole unless its front matter, headings and data block are all there and in
-    order.
+    A copy shares the twin's texts and numbers, and a merge can change it without changing the twin.
     """
-    file, alike, sections = BytesIO(), list[bool](), writer.sections(fresh)
-    start = _next_section(data, 0)
-    if not data.endswith(b"\n---\n", 0, start):
-        return data, []
-    file.write(data[:start])
-    while (end := _next_section(data, data.find(MARKER, start) + 1)) > start:
-        section, index = data[start:end], len(alike)
-        # An export may yet drop the data of a fresh image, which the stored one must keep.
-        alike.append(section == next(sections, None) and not fresh.events[index].images)
-        if not alike[index]:
-            number = _NUMBER.match(section)
-            if number is None or number[1] != b"%d" % (index + 1):
-                return data, []
-            file.write(section)
-        start = end
-    if not data.startswith(b"\n" + DATA_START, start):
-        return data, []
-    file.write(memoryview(data)[start:])
-    return file.getvalue(), alike
 
+    def __init__(self, fresh: Session | None) -> None:
+        self._events = {event.key: event for event in fresh.events} if fresh else {}
+        self._requests = {request.key: request for request in fresh.requests} if fresh else {}
 
-def refill(stored: Document, fresh: Session, alike: list[bool]) -> bool:
-    """Give the thread of a thinned file what `thin` took out. False if its rows are not those of the same events."""
-    if stored.gaps or len(stored.thread.events) != len(alike):
-        return False
-    for event, twin in compress(zip(stored.thread.events, fresh.events, strict=False), alike):
-        if event.key != twin.key or event.kind != twin.kind:
-            return False
-        event.text, event.fields = twin.text, twin.fields or None
-        event.edits = list(map(copy, twin.edits)) if twin.edits else None  # redaction changes an edit in place
-    return True
+    def event(self, event: Event) -> Event:
+        """An event that equals this one, and holds no second copy of what its twin has."""
+        return self._equal_copy(event) or event
 
+    def request(self, request: Usage) -> Usage:
+        """The same for a request."""
+        twin = self._requests.get(request.key, request)
+        return replace(twin) if twin == request else request
 
-def _next_section(data: bytes, position: int) -> int:
-    """The line end before the line that holds the next marker, or 0 if there is none."""
-    marker = data.find(MARKER, position)
-    return 0 if marker < 0 else max(data.rfind(b"\n", 0, marker), 0)
+    @contextmanager
+    def blanked(self, stored: Session) -> Iterator[None]:
+        """For a while, put a blank event of the same kind in place of each that equals its twin."""
+        events, blank = stored.events, cache(Event)
+        stored.events = [blank(event.kind) if self._equal_copy(event) else event for event in events]
+        try:
+            yield
+        finally:
+            stored.events = events
+
+    def _equal_copy(self, event: Event) -> Event | None:
+        twin = self._events.get(event.key)
+        if twin is None or event.images:  # an export may yet drop the data of a fresh image
+            return None
+        twin = replace(twin, api=event.api)  # the stored thread may have requests that the history has lost
+        if twin.edits:
+            twin.edits = list(map(copy, twin.edits))  # redaction changes an edit in place
+        return twin if twin == event else None

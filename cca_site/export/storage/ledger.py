@@ -1,5 +1,6 @@
 """What this machine last saw of one archive's folder, so that an export reads only what has changed."""
 
+from collections.abc import Iterable
 from hashlib import sha256
 from pathlib import Path
 
@@ -86,7 +87,15 @@ def old_ledger_path(archive: Path) -> Path:
 
 def digest(data: bytes) -> bytes:
     """A short hash of a file's content."""
-    return sha256(data).digest()[:16]
+    return digest_pieces([data])
+
+
+def digest_pieces(pieces: Iterable[bytes]) -> bytes:
+    """The same, for content that comes in pieces."""
+    hashed = sha256()
+    for piece in pieces:
+        hashed.update(piece)
+    return hashed.digest()[:16]
 
 
 def digests(files: dict[str, bytes]) -> dict[str, bytes]:
