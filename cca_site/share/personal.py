@@ -11,7 +11,7 @@ from cca_site.model.facts import shell
 from cca_site.redact import strings
 from cca_site.share import rules
 from cca_site.share.escapes import Decoded
-from cca_site.share.rules import Rule, RuleSet
+from cca_site.share.rules import DetailRule, RuleSet
 from cca_site.support.text import printable
 
 KindOf = Callable[[re.Match[str]], str | None]  # the kind of detail that a match is; None if it is harmless
@@ -59,7 +59,7 @@ class Remover:
             for call in (event for event in thread.events if event.key in results):
                 self._learn_from_command(shell.command_of(call), results[call.key].text)
         names = sorted(self._names, key=len, reverse=True)
-        self._removals: dict[Rule, KindOf] = {  # in the order that they are made
+        self._removals: dict[DetailRule, KindOf] = {  # in the order that they are made
             rules.EMAIL: lambda found: "email",
             rules.HOME: lambda found: "home",
             rules.encoded_home(names): lambda found: "home",
@@ -125,10 +125,10 @@ class Remover:
         self._harmless.add(text)
         return text
 
-    def _hinted(self, decoded: Decoded) -> list[Rule]:
+    def _hinted(self, decoded: Decoded) -> list[DetailRule]:
         return [rule for reading in decoded.readings for rule in self._removal_hints.hinted(reading)]
 
-    def _replace(self, rule: Rule, decoded: Decoded) -> str:
+    def _replace(self, rule: DetailRule, decoded: Decoded) -> str:
         """Put a marker for each match that has a kind: first in the decoded text, then in what is left as written."""
 
         def marker(found: re.Match[str]) -> str | None:

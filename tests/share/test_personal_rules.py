@@ -6,7 +6,7 @@ from cca_site.share import rules
 
 NAMES = ["anas-laptop.local", "kim", "rené b"]
 EVERY_RULE = [
-    *(rule for rule in vars(rules).values() if isinstance(rule, rules.Rule)),
+    *(rule for rule in vars(rules).values() if isinstance(rule, rules.DetailRule)),
     *rules.SIGHTINGS,
     rules.encoded_home(NAMES),
     rules.any_of(NAMES),
