@@ -134,7 +134,7 @@ def _export(
     if options.newest is not None:
         chosen = _newest(tasks, options.newest)
         tasks, report.waiting = chosen, len(tasks) - len(chosen)
-    refilled, older = [], []
+    refilled, older = [], {}
     for task, outcome in planner.run(tasks, progress):
         if outcome.status == "failed":
             continue
@@ -148,10 +148,10 @@ def _export(
             log.info("%s is restored from the safety copy: a file of it was emptied", task.identity[1])
             refilled.append(task.identity)
         if outcome.path and not task.path and all(candidate.predates_clone for candidate in task.candidates):
-            older.append(task.identity)
+            older[task.identity] = outcome.ended
         transaction.removed_text |= outcome.removed_text
     transaction.hold_back(refilled, "an edit may have been undone")
-    transaction.hold_back(older, "it is older than this clone")
+    transaction.hold_back(older, "it is older than this clone", ended=older)
     report.restored = transaction.restored + len(refilled)
     report.aside = sorted(id for _, id in state.aside)
     report.set_aside = sorted(id for _, id in transaction.survey.missing)

@@ -143,3 +143,13 @@ def test_links_are_never_followed(tmp_path):
     assert Archive(root).listing() == []
     with pytest.raises(CcaError, match="link"):
         Archive(root).save(sample(), "folder/b.md")
+
+
+def test_rows_are_written_and_read_in_batches(monkeypatch):
+    data = writer.render(sample())
+    monkeypatch.setattr(writer, "_BATCH", 2)
+    monkeypatch.setattr(reader, "_BATCH", 1)
+    assert writer.render(sample()) == data
+    assert reader.parse(data) == reader.Document(sample())
+    *others, call, result, reply, count, end = data.splitlines(keepends=True)
+    assert reader.parse(b"".join([*others, count, reply, result, call, end])) == reader.Document(sample())

@@ -216,3 +216,22 @@ def test_an_exported_archive_can_be_listed_on_a_full_disk(repo, transcripts, exp
         command, cwd=repo, capture_output=True, check=True, preexec_fn=lambda: resource.setrlimit(*limit)
     )
     assert len(json.loads(listed.stdout)) == 3
+
+
+def test_a_file_that_is_saved_again_during_an_export_keeps_both_edits(transcript, export, archive, monkeypatch):
+    transcript.turn("Use the alpha and beta keys.")
+    (file,) = (archive.root / path for path in export().new)
+    file.write_bytes(file.read_bytes().replace(b"alpha ", b""))
+    pieces = Archive.pieces
+
+    def save_meanwhile(self, path):
+        file.write_bytes(file.read_bytes().replace(b"beta ", b""))
+        return pieces(self, path)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Archive, "pieces", save_meanwhile)
+        (failure,) = export().failures
+    assert "changed while it was being read" in failure
+    transcript.turn()
+    assert not export().failures
+    assert b"Use the and keys." in file.read_bytes()

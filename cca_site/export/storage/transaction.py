@@ -31,6 +31,7 @@ from cca_site.support.locks import locked
 from cca_site.support.times import LATEST
 from cca_site.workspace import Workspace
 
+Ends = dict[Identity, int | None]  # when each session ended
 FORMER_VERSIONS = 32  # digests that are kept for each session
 
 log = logging.getLogger(__name__)
@@ -159,14 +160,16 @@ class Transaction:
             self.state.unverified.add(identity)
         self._read.add(identity)
 
-    def hold_back(self, identities: Collection[Identity], why: str) -> None:
-        """Keep sessions out of pushes until they are named."""
+    def hold_back(self, identities: Collection[Identity], why: str, ended: Ends | None = None) -> None:
+        """Keep sessions out of pushes until they are named. Unless `ended` is given, the backup is read for it."""
         if not identities:
             return
         for _, id in identities:
             log.info("%s is held back from pushes: %s", id, why)
-        rows = self.backup.index() if self.backup else []
-        ended = {(row.source, row.id): row.ended for row in rows}
+        if self.backup is None:
+            ended = {}
+        elif ended is None:
+            ended = {(row.source, row.id): row.ended for row in self.backup.index()}
         self.state.held |= {identity: ended.get(identity) or LATEST for identity in identities}
 
     def _load(self) -> None:
