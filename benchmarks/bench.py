@@ -152,9 +152,11 @@ class Bench:
         return place
 
     def history(self, sessions: int = SESSIONS) -> Place:
-        """A copy of the outside history, or else a generated one."""
+        """A copy of the outside history, or else a generated one. Its repository has a commit, as a real one does."""
         if self.outside is None:
-            return self.generated(self.scaled(sessions))
+            place = self.generated(self.scaled(sessions))
+            place.git("commit", "-q", "--allow-empty", "-m", "Start")
+            return place
         place = self.place()
         _copy(self.outside, place.home)
         if (self.outside / "repo/.git").is_dir():

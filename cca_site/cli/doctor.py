@@ -32,7 +32,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     workspace = workspaces.find()
-    options = replace(shared.source_options(args), archive=args.archive, dry_run=True, force=True)
+    options = replace(shared.source_options(args), archive=args.archive, dry_run=True, diagnose=True)
     options.all_projects |= workspace.project is None
     with shared.ProgressBar("Reading histories") as progress:
         report = export(workspace, options, progress)

@@ -65,6 +65,8 @@ class Job(Struct, kw_only=True):
     def _update(self, task: Task, outcome: TaskResult) -> tuple[StoredSession, dict[str, bytes]] | None:
         """What is stored, and the session's files as they should be. None if it gets no file."""
         new = self._read(task, outcome)
+        if task.only_read:
+            return None
         cleaner = self._redactor_for(task, new).cleaner()
         if new is not None:
             outcome.secrets = cleaner.session(new)

@@ -25,6 +25,7 @@ class Options(Struct, kw_only=True):
     since: int | None = None  # leave out new sessions that ended before this time
     newest: int | None = None  # export about this many bytes of new sessions, the latest; the next export does the rest
     dry_run: bool = False
+    diagnose: bool = False  # in a dry run: read the unchanged histories too, only to report their damage
     only: list[str] | None = None  # for a watcher: look at no other source, and wait for one that is absent
 
 

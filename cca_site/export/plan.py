@@ -67,6 +67,8 @@ class Planner:
             elif identity in self._hidden:
                 self._skip(identity, ASIDE)
                 tasks += self._task(identity, entry, candidates, reason)
+            elif reason is None and entry.path and self.options.diagnose:
+                tasks.append(Task(identity, candidates, entry.path, only_read=True))
             elif reason is None and entry.path:
                 log.info("%s is not read: nothing has changed", identity[1])
                 self.report.unchanged += 1
@@ -149,6 +151,8 @@ class Planner:
             return "its files, or their safety copy, have changed"
         if entry.recipe != self.recipe_for(entry):
             return "cca, its options or the redaction rules have changed"
+        if self.options.diagnose and not entry.path:
+            return "it has no file, and damage may be why"
         return None
 
     def _task(

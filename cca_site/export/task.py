@@ -23,6 +23,7 @@ class Task(Struct):
     aside: bool = False  # it is set aside, so only its backup is written
     original: Original | None = None  # in another archive, whose edits it takes
     clash: bool = False  # another session has its short id
+    only_read: bool = False  # its files are up to date, and its history is read only for its problems
 
     @property
     def size(self) -> int:

@@ -8,7 +8,7 @@ A style sheet is served with its `@import`s in place, since each would hold the 
 import posixpath
 import re
 from collections.abc import Iterable
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from pathlib import Path
 
 from cca_site.site.context import Contents, File
@@ -64,7 +64,7 @@ class Assets:
     def parts(self, bundle: str) -> list[str]:
         """The files of a bundle, in the order in which they run."""
         own = [path for path in self._files if path.startswith(f"js/{bundle}/") and path.endswith(".js")]
-        seen = set() if bundle == COMMON else set(self.parts(COMMON))
+        seen = set() if bundle == COMMON else set(self._common_parts)
         ordered: list[str] = []
 
         def add(path: str) -> None:
@@ -77,6 +77,10 @@ class Assets:
         for path in sorted(own, key=lambda path: (path.endswith("/main.js"), path)):
             add(path)
         return ordered
+
+    @cached_property
+    def _common_parts(self) -> list[str]:
+        return self.parts(COMMON)
 
     def _bundles(self) -> list[str]:
         folders = {path.split("/")[1] for path in self._files if path.startswith("js/") and path.count("/") > 1}

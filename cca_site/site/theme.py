@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable
+from contextlib import suppress
 from hashlib import sha256
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -26,8 +27,9 @@ def revision(*folders: Path) -> str:
     for top in folders:
         for parent, children, names in os.walk(top):
             children[:] = sorted(set(children) - _NOT_RENDERED_FROM)
-            for path in filter(os.path.exists, (os.path.join(parent, name) for name in sorted(names))):
-                found.update(os.fsencode(f"{path}:{stamp(os.stat(path))}"))
+            for path in (f"{parent}/{name}" for name in sorted(names)):
+                with suppress(OSError):  # a link that leads nowhere
+                    found.update(os.fsencode(f"{path}:{stamp(os.stat(path))}"))
     return found.hexdigest()
 
 

@@ -196,3 +196,9 @@ def test_doctor_says_what_was_found_and_skipped(cca, home, repo, transcript):
     text = cca("doctor", cwd=repo).stdout
     assert "lines that are not JSON (1)" in text and transcript.path.name in text
     assert "1 with no conversation" in text and "would add 1" in text
+    cca("export", cwd=repo)
+    text = cca("doctor", cwd=repo).stdout
+    assert "lines that are not JSON (1)" in text and transcript.path.name in text
+    assert "1 with no conversation" in text and "would add 0 and update 0" in text
+    transcript.turn()
+    assert "would add 0 and update 1" in cca("doctor", cwd=repo).stdout

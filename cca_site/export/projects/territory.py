@@ -44,6 +44,7 @@ class _Folder(Struct):
     path: str  # with links followed
     exists: bool
     repository: Project | None  # that holds the path now
+    cloned: float  # when that repository was made; 0 if there is none
     top: str  # of the innermost working tree that holds it or ever did; empty if there is none
     stays: list[Stay]  # in that working tree
     owners: dict[tuple[str | None, str | None], Owner] = {}  # answers already given, since many sessions share a folder
@@ -106,11 +107,10 @@ class Territory:
 
     def predates_clone(self, folder: str, history: str) -> bool:
         """Whether a history file has not changed since before the repository that now holds a folder was made."""
-        repository = self._folder(folder).repository
-        if repository is None or not os.path.exists(history):
+        if not os.path.exists(history):
             return False
         stat = os.stat(history)  # a copy of a history keeps its time of modification, but not its time of change
-        return max(stat.st_mtime, stat.st_ctime) < _modified(repository.git_dir / "description")
+        return max(stat.st_mtime, stat.st_ctime) < self._folder(folder).cloned
 
     def _folder(self, folder: str) -> _Folder:
         if folder not in self._folders:
@@ -123,7 +123,9 @@ class Territory:
                 key = self._key_of(repository)
                 if not stays or stays[-1].project != key:
                     stays = [*stays, Stay(key, _arrival(repository, stays))]
-            self._folders[folder] = _Folder(path, is_local(folder) and os.path.isdir(folder), repository, top, stays)
+            exists = is_local(folder) and os.path.isdir(folder)
+            cloned = _modified(repository.git_dir / "description") if repository else 0
+            self._folders[folder] = _Folder(path, exists, repository, cloned, top, stays)
         return self._folders[folder]
 
     def _key_of(self, other: Project) -> str:

@@ -33,6 +33,8 @@ def histories(root: Path) -> list[Path]:
 
 def shared_folders(transcript: str) -> list[str]:
     """The folders of this machine that a task was given. Its transcript only knows the sandbox's paths."""
+    if "local_" not in transcript:  # as for nearly all; taking its path apart would cost as much as reading its start
+        return []
     task = next((folder.parent for folder in Path(transcript).parents if folder.name == ".claude"), None)
     if task is None or not task.name.startswith("local_"):
         return []
