@@ -4,11 +4,14 @@ import shutil
 
 import pytest
 
+from cca_site import workspace
 from cca_site.archive.store import Archive
 from cca_site.model import Event, Session
 from cca_site.support.errors import CcaError
 from cca_site.team import remotes
 from cca_site.team.mirror import Mirror
+from cca_site.team.pushing.push import push
+from cca_site.team.pushing.selection import Wanted
 from cca_site.team.scaffold import NOTIFY
 from cca_site.workspace.settings import Team
 from tests.histories import fake_token, tree
@@ -102,6 +105,33 @@ def test_a_secret_or_a_huge_file_holds_back_only_its_session(world, dev):
     assert "it holds a secret: github" in said.lower()
     assert fake_token() not in said
     assert world.shared() == [1, 3]
+
+
+def test_a_shared_copy_is_not_parsed_again_while_it_is_what_export_wrote(world, dev, monkeypatch):
+    dev.session(1, "feat")
+    dev.session(2, "feat", "Ask ACME-1234.")
+    dev.cca("push", "--all")
+    with monkeypatch.context() as patch:
+        patch.setattr("cca_site.team.pushing.draft.Copies", None)
+        assert "Nothing to push" in dev.cca("push").out
+    (file,) = (dev.repo / "sessions").rglob("*-00000002.md")
+    file.write_text(file.read_text("utf-8").replace("ACME-1234", "them"), "utf-8")
+    dev.cca("push")
+    assert "ACME-1234" not in world.text(2)
+
+
+def test_the_scan_in_workers_holds_back_a_secret_too(world, dev, monkeypatch):
+    monkeypatch.setenv("CCA_START_METHOD", "spawn")
+    monkeypatch.setenv("CCA_JOBS", "2")
+    dev.session(1)
+    dev.session(2, prompt="PLACEHOLDER")
+    dev.cca("export")
+    (file,) = (dev.repo / "sessions").rglob("*-00000002.md")
+    file.write_text(file.read_text("utf-8") + f"\n{fake_token()}\n", "utf-8")
+    with dev.environment():
+        result = push(workspace.find(dev.repo), Wanted(everything=True))
+    assert world.shared() == [1]
+    assert "it holds a secret" in result.held_back[0]
 
 
 def test_a_branch_rule_is_explained_and_nothing_is_lost(world, dev):

@@ -12,6 +12,8 @@ from cca_site.export import patterns
 from cca_site.export.scan import scan_bytes
 from cca_site.export.storage.ledger import digest
 from cca_site.model import Summary
+from cca_site.redact import Redactor
+from cca_site.support import pool
 from cca_site.support.errors import CcaError, describe
 from cca_site.support.text import short_path
 from cca_site.team import copies, cutting, scaffold, shared
@@ -21,7 +23,7 @@ from cca_site.team.memory import Memory, Seen
 from cca_site.team.merging import Copies
 from cca_site.team.mirror import BlobReader, Mirror, blob_id
 from cca_site.team.pull import receive
-from cca_site.team.pushing.selection import Selection
+from cca_site.team.pushing.selection import Local, Selection
 from cca_site.team.shared import Snapshot
 
 Files = dict[str, bytes | None]  # by path; None removes the file
@@ -91,6 +93,7 @@ class Draft:
         for identity in sorted(self._tombstones):
             yield from self._remove(identity).items()
         wanted, self.result.unconfirmed = selection.sessions(snapshot)
+        self._scan_ahead(wanted.keys() - snapshot.sessions.keys() - self._forgotten)
         for identity, summary in wanted.items():
             if identity not in self._forgotten:
                 yield from self._attempt(identity, partial(self._share, summary, reader)).items()
@@ -194,7 +197,12 @@ class Draft:
         inputs = digest(ascii((there.ids, local and local.stamp, self._rules, forgotten, may_change)).encode())
         if self.memory.checked.get(identity) == inputs:
             return {}
-        theirs, mine = there.read(reader), copies.read(local.archive, local.path) if local else {}
+        mine = copies.read(local.archive, local.path) if local else {}
+        is_redacted = local is not None and self.selection.is_as_exported(identity, local, self._rules)
+        if is_redacted and not forgotten and _ids(mine) == there.ids:  # export has already done all that follows
+            self._checked[identity] = inputs
+            return {}
+        theirs = there.read(reader)
         both = Copies(mine, theirs, self.memory.base(identity, reader), verified=local is None or local.verified)
         before = copies.render(both.shared())
         both.keep_cut()
@@ -238,6 +246,13 @@ class Draft:
     def _too_large(self, copy: Copy) -> bool:
         return any(len(data) > self.team.max_file_mb << 20 for data in copy.values())
 
+    def _scan_ahead(self, new: set[Identity]) -> None:
+        """Scan new sessions on all cores, so that `_scan` has only to look at what did not pass, or has changed."""
+        found = [local for local in map(self.selection.local, new) if local]
+        job = partial(_clean_files, self._redactor, self._scanned, self.team.max_file_mb << 20)
+        for ids in pool.each(job, found, sum(local.size for local in found)):
+            self._scanned.update(ids)
+
     def _scan(self, copy: Copy) -> None:
         """Raise CcaError if a file holds a secret."""
         unscanned = {name: id for name, id in _ids(copy).items() if id not in self._scanned}
@@ -258,6 +273,17 @@ class Draft:
                 self._taken.add(path)
                 return path
         raise CcaError(f"the team's archive holds something else at {path}")
+
+
+def _clean_files(redactor: Redactor, scanned: set[str], largest: int, local: Local) -> list[str]:
+    """The ids of those of a session's files that hold no secret. One that is too large will be cut first."""
+    try:
+        copy = copies.read(local.archive, local.path)
+        unscanned = {id: copy[name] for name, id in _ids(copy).items() if id not in scanned}
+        return [id for id, data in unscanned.items() if len(data) <= largest and not scan_bytes(data, ".md", redactor)]
+    except (CcaError, OSError) as error:  # it is reported when the session's turn comes
+        log.debug("%s is not scanned ahead: %s", local.path, error)
+        return []
 
 
 def _ids(copy: Copy) -> dict[str, str]:

@@ -39,6 +39,7 @@ class Local(Struct):
     archive: Archive
     path: str
     stamp: str
+    size: int  # bytes
     edited: bool
     verified: bool  # every edit in it is marked
 
@@ -130,11 +131,19 @@ class Selection:
         verified, backup = identity not in self.state.unverified, self._transaction.backup
         if (summary := self._summaries.get(identity)) and not summary.foreign:
             archive, stored = self.library.location(summary)
-            return Local(archive, stored.path, stored.stamp, summary.edited, verified)
+            return Local(archive, stored.path, stored.stamp, stored.size, summary.edited, verified)
         path = self.state.paths.get(identity) if identity in self.state.aside else None
         if backup is None or path is None or not (backup.root / path).is_file():
             return None
-        return Local(backup, path, stamp((backup.root / path).stat()), backup.summary(path).edited, verified)
+        stat = (backup.root / path).stat()
+        return Local(backup, path, stamp(stat), stat.st_size, backup.summary(path).edited, verified)
+
+    def is_as_exported(self, identity: Identity, local: Local, rules: str) -> bool:
+        """Whether a local copy is, unedited, what an export here wrote under the rules with that fingerprint."""
+        entry = self._transaction.ledger.entries.get(identity)
+        if entry is None or local.may_be_edited:
+            return False
+        return bool(entry.origin) and entry.files == local.stamp and rules in entry.recipe
 
     def may_change(self, summary: Summary, snapshot: Snapshot) -> bool:
         """Whether this person's removals from a shared session go to the team."""
