@@ -2,12 +2,13 @@
 
 import logging
 import posixpath
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from typing import TypeVar
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from cca_site.archive.codec.excerpt import calls_editing
+from cca_site.archive.codec.excerpt import calls_editing, edited_paths, naming
 from cca_site.archive.store import Archive, Stored
 from cca_site.blame.replay import Made
 from cca_site.blame.repository import WorkingTree
@@ -15,12 +16,15 @@ from cca_site.library import Library
 from cca_site.model import Edit, Session, Summary
 from cca_site.model.facts.checkouts import Checkout
 from cca_site.support import pool
+from cca_site.support.cache import Cache
 from cca_site.support.errors import CcaError, describe
 
 log = logging.getLogger(__name__)
 
 
-_BATCH = 16  # sessions sent to a worker at once; each takes less time than a message
+T = TypeVar("T")
+_Item = tuple[Archive, Stored, bool]  # a session's files, and whether they are in format 1
+
 _LIGHTNESS = 8  # searching a file is this many times quicker than the jobs that the pool's limits are set for
 
 
@@ -38,10 +42,8 @@ class _Reader:
     def __init__(self, names: list[str]) -> None:
         self.names = names
 
-    def __call__(self, batch: list[tuple[Archive, Stored, bool]]) -> list[list[Session] | str]:
-        return [self._read(*item) for item in batch]
-
-    def _read(self, archive: Archive, stored: Stored, foreign: bool) -> list[Session] | str:
+    def __call__(self, item: _Item) -> list[Session] | str:
+        archive, stored, foreign = item
         try:
             if foreign:
                 return [self._kept(thread) for thread in archive.load(stored.path).threads]
@@ -71,12 +73,10 @@ class _Reader:
 def find(library: Library, repository: WorkingTree, paths: list[str], project: str | None = None) -> Found:
     """The edits to the file that has, or had, one of these paths. `project` names the sessions' project outright."""
     summaries, found = library.summaries, Found()
-    items = [(*library.location(summary), summary.foreign) for summary in summaries]
-    batches = [items[start : start + _BATCH] for start in range(0, len(items), _BATCH)]
-    reader = _Reader(list(dict.fromkeys(map(posixpath.basename, paths))))
-    results = pool.each(reader, batches, sum(stored.size for _, stored, _ in items) // _LIGHTNESS)
+    names = list(dict.fromkeys(map(posixpath.basename, paths)))
+    items = _candidates(library, names)
     edits: dict[int, list[Made]] = {}
-    for number, threads in enumerate(result for batch in results for result in batch):
+    for number, threads in zip(items, _each(_Reader(names), list(items.values())), strict=True):
         if isinstance(threads, str):
             found.errors.append(threads)
         elif own := [
@@ -93,6 +93,42 @@ def find(library: Library, repository: WorkingTree, paths: list[str], project: s
             found.elsewhere.add(summary.project)
     found.edits = sorted(timed, key=lambda made: made.time or 0)
     return found
+
+
+def _candidates(library: Library, names: list[str]) -> dict[int, _Item]:
+    """The sessions that may have edited a file with one of these names, by their index in the library's summaries.
+
+    Each session's edited paths are cached, so that blame does not read the whole archive every time.
+    """
+    cache = Cache.of(library.archive.root, "edited-paths")
+    saved = cache.get("all", dict[str, bytes]) or {}
+    items = [(*library.location(summary), summary.foreign) for summary in library.summaries]
+    keys = [f"{stored.path} {stored.stamp}" for _, stored, _ in items]
+    known = {key: saved[key] for key in keys if key in saved}
+    missing = {key: item for key, item in zip(keys, items, strict=True) if key not in known}
+    for key, paths in zip(missing, _each(_edited_paths, list(missing.values())), strict=True):
+        if paths is not None:
+            known[key] = paths
+    if known.keys() != saved.keys():
+        cache.put("all", known)
+    is_wanted = naming(names).search
+    return {number: items[number] for number, key in enumerate(keys) if key not in known or is_wanted(known[key])}
+
+
+def _edited_paths(item: _Item) -> bytes | None:
+    """None if they cannot be told without loading the session."""
+    archive, stored, foreign = item
+    if foreign:
+        return None
+    try:
+        return b"\n".join(edited_paths(archive.read(file)) for file in stored.files if file.endswith(".md"))
+    except (CcaError, OSError) as error:  # the search itself reports it
+        log.debug("the edited paths of %s are unknown: %s", stored.path, error)
+        return None
+
+
+def _each(job: Callable[[_Item], T], items: list[_Item]) -> Iterator[T]:
+    return pool.each(job, items, sum(stored.size for _, stored, _ in items) // _LIGHTNESS)
 
 
 def _made(number: int, summary: Summary, thread: Session, repository: WorkingTree, paths: list[str]) -> list[Made]:

@@ -39,6 +39,8 @@ class Tools:
         self._root = self._workspace.require_project().root
         self._redactor = patterns.redactor(self._workspace)
         self._library: Library
+        self._inputs: object = None  # what the reviewer is made from
+        self._reviewer: Reviewer | None = None  # kept between calls, since making one reads every session's footprint
 
     def all(self) -> list[Callable[..., str]]:
         return [self.search, self.sessions, self.inspect, self.view, self.blame, self.review, self.handoff]
@@ -52,6 +54,9 @@ class Tools:
         own = WorkingTree(self._root / ".git", self._root).own(library.summaries, library.summaries)
         library.summaries = [summary for summary in library.summaries if (summary.user, summary.project) in own]
         self._library = library
+        inputs = self._workspace.settings, self._redactor.settings, library.stored(), own
+        if inputs != self._inputs:
+            self._inputs, self._reviewer = inputs, None
 
     def redact(self, text: str) -> str:
         """Sessions are stored redacted, but code from the working tree is not, and a pattern may be new."""
@@ -122,7 +127,7 @@ class Tools:
         """Explain a pull request number, branch, commit or BASE..HEAD (default: the work in hand): what was asked,
         where to look first, and its sessions."""
         change = Changes(self._root).find(target or None)
-        reviewer = Reviewer.of_workspace(self._workspace, self._library)
+        reviewer = self._reviewer = self._reviewer or Reviewer.of_workspace(self._workspace, self._library)
         files = self._without_ignored(reviewer.code.diff(change))
         review = reviewer.review_of(change, files, reviewer.members(change, files), self._prices)
         if not review.files:

@@ -9,7 +9,9 @@ import pytest
 from mcp import Client, StdioServerParameters
 
 from cca_site.cli import main
+from cca_site.export.options import Options
 from cca_site.mcp.server import NOTICE, PAGE_LENGTH
+from cca_site.mcp.tools import Tools
 from tests.histories import Transcript, fake_token, tree
 from tests.review.team import CART, TAX, Shop
 
@@ -142,6 +144,24 @@ def test_no_revision_gives_an_ignored_file(team, repo):
         assert (await call("review", fails=True, target="stash^3:local.py")).startswith(NOTICE)
 
     drive(repo, job)
+
+
+def test_review_and_blame_follow_the_sessions_between_calls(team, repo):
+    team.git("checkout", "-qb", "feat/coupons")
+    session = team.session("Add a cart.", "feat/coupons").creates("cart.py", CART)
+    team.put("tax.py", TAX)
+    tools = Tools(repo, Options())
+
+    def answers():
+        tools.refresh()
+        return tools.review(everything=True), tools.blame("tax.py")
+
+    assert not any("Add tax." in answer for answer in answers())
+    session.prompt("Add tax.").creates("tax.py", TAX)
+    assert all("Add tax." in answer for answer in answers())
+    team.run("export")
+    team.run("forget", session.id)
+    assert not any("Add " in answer for answer in answers())
 
 
 def test_it_needs_a_repository(cca):

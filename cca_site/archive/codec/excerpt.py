@@ -8,8 +8,20 @@ from cca_site.archive.codec.schema import DATA_START
 from cca_site.model import Session
 
 _CALL = re.compile(rb"call (\d{1,9}) -->")
-_EDIT_LABEL = re.compile(rb"^- (?:create|write|update|delete) file:(?: `|\n`{3,}text\n)[^\n]*\Z", re.MULTILINE)
+_PATH = rb" file:(?: `|\n`{3,}text\n)([^\n]*)"
+_LABELLED_PATH = re.compile(_PATH)
+_EDIT_LABEL = re.compile(rb"^- (?:create|write|update|delete)%b\Z" % _PATH, re.MULTILINE)
 _LONGEST_PATH = 5000  # bytes searched backwards from a file's name for the start of its line
+
+
+def edited_paths(data: bytes) -> bytes:
+    """The paths that a file's calls may have edited, as they are written there."""
+    return b"\n".join(set(_LABELLED_PATH.findall(reader.normalize(data))))
+
+
+def naming(names: list[str]) -> re.Pattern[bytes]:
+    """A pattern that a file's `edited_paths` hold if `calls_editing` may find a call in it for these names."""
+    return re.compile(b"|".join(re.escape(escape(name)[0]) for name in names))
 
 
 def calls_editing(data: bytes, names: list[str]) -> Session | None:
