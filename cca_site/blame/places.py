@@ -1,8 +1,8 @@
 """Finds a hunk's lines in a file that has changed since."""
 
-from collections import defaultdict
-from collections.abc import Iterator
-from itertools import accumulate, compress, count
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from itertools import accumulate, compress, count, islice
 
 from msgspec import Struct
 
@@ -35,14 +35,39 @@ class Match(Struct, gc=False):
     doubtful: set[int]  # those found alone, or without their context
 
 
-def locate(hunk: Hunk, keys: list[str]) -> Match:
-    """Find a hunk's lines among a file's `keys`.
+class KeyedFile:
+    """The keys of a file's lines, and how often it has each."""
+
+    def __init__(self, keys: list[str]) -> None:
+        self.keys, self.counts = keys, Counter(keys)
+
+    def replace(self, start: int, end: int, keys: list[str]) -> None:
+        """Put other lines in the place of some."""
+        for key in self.keys[start:end]:
+            self.counts[key] -= 1
+        self.counts.update(keys)
+        self.keys[start:end] = keys
+
+    def places_of(self, keys: Iterable[str]) -> dict[str, list[int]]:
+        """Where each of some lines is, unless it is COMMON."""
+        found: dict[str, list[int]] = {key: [] for key in keys if 0 < self.counts.get(key, 0) <= COMMON}
+        places = compress(count(), map(found.__contains__, self.keys))
+        for place in islice(places, sum(map(self.counts.__getitem__, found))):
+            found[self.keys[place]].append(place)
+        return found
+
+
+def locate(hunk: Hunk, file: KeyedFile) -> Match:
+    """Find a hunk's lines in a file.
 
     Runs of common lines are placed by weight, the heaviest first. A run counts if it has only one possible place, or
     if a neighbour that is already placed picks one. A line is distinctive if it has any weight.
     """
-    search = _Search(hunk)
-    runs = search.runs_in(keys)
+    wanted = [line.key for line in hunk.after]
+    if match := _intact(wanted, file):
+        return match
+    search = _Search(hunk, wanted)
+    runs = search.runs_in(file)
     for _ in range(_PASSES):  # a run that had to wait may get a neighbour, or lose its rival
         runs = search.place(runs)
         if not search.places or not runs:
@@ -50,12 +75,24 @@ def locate(hunk: Hunk, keys: list[str]) -> Match:
     return Match(search.places, search.doubtful)
 
 
+def _intact(wanted: list[str], file: KeyedFile) -> Match | None:
+    """A hunk that is unchanged, and has a distinctive line that the file has only once, needs no search."""
+    anchor = next((key for key in wanted if file.counts.get(key) == 1 and weight(key)), None)
+    if anchor is None:
+        return None
+    start = file.keys.index(anchor) - wanted.index(anchor)
+    if start < 0 or file.keys[start : start + len(wanted)] != wanted:
+        return None
+    places = dict(zip(range(len(wanted)), count(start)))
+    is_alone = not any(weight(key) for key in wanted if key != anchor)
+    return Match(places, set(places) if is_alone else set())
+
+
 class _Search:
     """The state of the search for one hunk."""
 
-    def __init__(self, hunk: Hunk) -> None:
-        self.hunk = hunk
-        self.wanted = [line.key for line in hunk.after]
+    def __init__(self, hunk: Hunk, wanted: list[str]) -> None:
+        self.hunk, self.wanted = hunk, wanted
         self.added = [line.added for line in hunk.after]
         weights = list(map(weight, self.wanted))
         self.distinctive = list(compress(count(), weights))
@@ -67,19 +104,14 @@ class _Search:
         self.unplaced = set(self.distinctive)
         self.taken: set[int] = set()  # the values of `places`
 
-    def runs_in(self, keys: list[str]) -> list[Run]:
+    def runs_in(self, file: KeyedFile) -> list[Run]:
         """Every common run that has a distinctive line, as long as it can be."""
-        wanted = self.wanted
-        spots: dict[str, list[int]] = {wanted[index]: [] for index in self.distinctive}
-        for place in compress(count(), map(spots.__contains__, keys)):
-            spots[keys[place]].append(place)
+        wanted, keys = self.wanted, file.keys
+        spots = file.places_of(map(wanted.__getitem__, self.distinctive))
         runs = []
         reached: dict[int, int] = {}  # for each offset, where its last run ended
         for index in self.distinctive:
-            places = spots[wanted[index]]
-            if len(places) > COMMON:
-                continue
-            for place in places:
+            for place in spots.get(wanted[index], ()):
                 offset = place - index
                 if reached.get(offset, 0) > index:
                     continue

@@ -10,8 +10,8 @@ from collections.abc import Callable, Sequence
 
 from msgspec import Struct
 
-from cca_site.blame.hunks import Hunk, Line, complete, hunks_of, keys_of, reveal, split, weight
-from cca_site.blame.places import Match, locate
+from cca_site.blame.hunks import Hunk, Line, complete, hunks_of, keys_of, may_be_redacted, reveal, split, weight
+from cca_site.blame.places import KeyedFile, Match, locate
 from cca_site.model import Edit
 
 CLOCK_SLACK = 5 * 60 * 1000  # milliseconds by which an agent's clock may be ahead of git's
@@ -65,9 +65,9 @@ def authors(
             continue
         if author.edit.op == "write" and id(author) not in fresh:
             fresh[id(author)] = _new_lines(author.edit.text, replaced(author))
-        if author.edit.op != "write" or replay.today[index] in fresh[id(author)]:
+        if author.edit.op != "write" or replay.today.keys[index] in fresh[id(author)]:
             found[index + 1] = author
-    return TracedLines(found, list(map(known.__contains__, replay.today)))
+    return TracedLines(found, list(map(known.__contains__, replay.today.keys)))
 
 
 def _new_lines(written: str, before: str | None) -> set[str]:
@@ -84,8 +84,8 @@ class _Replay:
     """A copy of the file, on which edits are undone."""
 
     def __init__(self, today: list[str]) -> None:
-        self.today, self.standing = today, set(today)
-        self.keys = list(today)  # the file as it was before the edits undone so far
+        self.today = KeyedFile(today)
+        self.file = KeyedFile(list(today))  # as it was before the edits undone so far
         self.numbers: list[int | None] = list(range(len(today)))  # the index of each in today's file
         self.claims: dict[int, list[_Claim]] = {}  # by that index, the newest first
         self.undone: set[str] = set()  # the keys of today's lines that have been taken out
@@ -95,14 +95,16 @@ class _Replay:
 
     def undo(self, made: Made, hunks: list[Hunk], known: set[str]) -> None:
         """Take one edit out of the copy, and let it claim the lines that it added."""
+        is_redacted = may_be_redacted(made.edit.text)
         for hunk in hunks:
-            reveal(hunk, self.standing)
+            if is_redacted:
+                reveal(hunk, self.today.counts)
             if hunk.bare:
-                complete(hunk, self.keys, known)
+                complete(hunk, self.file.keys, known)
         matches = []
         taken: set[int] = set()
         for hunk in hunks:
-            match = locate(hunk, self.keys)
+            match = locate(hunk, self.file)
             if len(hunks) > 1:  # a line that one of them added is no part of another
                 match.places = {index: place for index, place in match.places.items() if place not in taken}
                 taken.update([place for index, place in match.places.items() if hunk.after[index].added])
@@ -144,10 +146,13 @@ class _Replay:
         lost = [index for index in added if index not in match.places]
         self.written[made.session] += len(added)
         self.found[made.session] += len(added) - len(lost)
-        if not any(hunk.after[index].key in self.undone for index in lost):
+        if self.undone.isdisjoint([hunk.after[index].key for index in lost]):
+            return
+        to_beat = max(len(match.places), len(hunk.after) // 2)  # lines
+        if sum(line.key in self.today.counts for line in hunk.after) <= to_beat:
             return
         rival = locate(hunk, self.today)
-        if len(rival.places) > len(match.places) and 2 * len(rival.places) > len(hunk.after):
+        if len(rival.places) > to_beat:
             for index in lost:
                 number = rival.places.get(index, -1)
                 if number in self.claims and number not in self.overwritten:
@@ -157,7 +162,7 @@ class _Replay:
     def _overwrite(self, made: Made, match: Match) -> None:
         """A write of the whole file takes nothing out, since it does not say which of its lines were new."""
         numbers = {number for place in match.places.values() if (number := self.numbers[place]) is not None}
-        if 2 * len(match.places) > len(self.keys):  # so what it lacks came later, and a later write did write it
+        if 2 * len(match.places) > len(self.file.keys):  # so what it lacks came later, and a later write did write it
             later = self.overwritten - numbers
             self.overwritten -= later
             self._remove({place for place, number in enumerate(self.numbers) if number in later}, {})
@@ -197,28 +202,23 @@ class _Replay:
             return places[following]
         if index - 1 in places:
             place = places[index - 1] + 1
-            return None if self.keys[place : place + len(keys)] == keys else place
+            return None if self.file.keys[place : place + len(keys)] == keys else place
         if following in places:
             place = places[following]
-            return None if self.keys[max(place - len(keys), 0) : place] == keys else place
+            return None if self.file.keys[max(place - len(keys), 0) : place] == keys else place
         return None
 
     def _remove(self, gone: set[int], restored: dict[int, list[Line]]) -> None:
         """Take the lines at some places out of the copy, and put lines back before others."""
-        places = sorted(gone.union(restored))
-        if not places:
-            return
-        keys: list[str] = []
-        numbers: list[int | None] = []
-        end = places[0]
-        for place in places:
-            if end < place:
-                keys += self.keys[end:place]
-                numbers += self.numbers[end:place]
-            for line in restored.get(place, ()):
-                keys.append(line.key)
-                numbers.append(line.number)
-            end = place + 1 if place in gone else place
-        of_today = [self.keys[place] for place in gone if self.numbers[place] is not None]
+        of_today = [self.file.keys[place] for place in gone if self.numbers[place] is not None]
         self.undone.update(filter(weight, of_today))
-        self.keys[places[0] : end], self.numbers[places[0] : end] = keys, numbers
+        places = sorted(gone.union(restored), reverse=True)  # from the end, so that the others stay where they are
+        end = None  # of the lines in a row that go next
+        for place in places:
+            if end is None:
+                end = place + 1 if place in gone else place
+            if place in restored or place - 1 not in gone:
+                lines = restored.get(place, ())
+                self.file.replace(place, end, [line.key for line in lines])
+                self.numbers[place:end] = [line.number for line in lines]
+                end = None
