@@ -5,6 +5,7 @@ from base64 import b64encode
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from hashlib import sha256
+from itertools import chain
 from urllib.parse import quote
 
 from markupsafe import Markup
@@ -41,10 +42,12 @@ def embed(
 
     `on_demand` names what the page would otherwise load with `CcaLoader.extend`.
     """
-    held = [f'CcaLoader.hold("{name}")\n' for name in on_demand]
-    held += {file.path: file.content.decode() for file in data}.values()
+    held = ["".join(f'CcaLoader.hold("{name}")\n' for name in on_demand)] if on_demand else []
+    # A script for each file: one for all would be copied several times, and a long session's data is large.
+    files = (file.content.decode() for file in {file.path: file for file in data}.values())
     first, *rest = _scripts(theme, (*scripts, *on_demand))
-    return Embedded(_icon(theme), _style(theme, (*styles, *on_demand)), first, [_script("".join(held)), *rest])
+    last = [*map(_script, chain(held, files)), *rest]
+    return Embedded(_icon(theme), _style(theme, (*styles, *on_demand)), first, last)
 
 
 def _hash(text: str) -> str:

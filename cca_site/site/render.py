@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterable
 from functools import lru_cache, partial
+from io import BytesIO
 from pathlib import Path
 from traceback import extract_tb
 
@@ -34,9 +35,9 @@ def page(site: Site, path: str, template: str, view: object, data: Iterable[File
     if site.alone:
         values["embed"] = partial(embedding.embed, site.theme, data)
     try:
-        # As one string, a long page would take up to four times the room.
-        pieces = environment(site.theme).get_template(template).generate(values)
-        return File(path, b"".join(map(str.encode, pieces)))
+        content = BytesIO()  # a long page would take twice the room as a list of pieces, and more as one string
+        content.writelines(map(str.encode, environment(site.theme).get_template(template).generate(values)))
+        return File(path, content.getvalue())
     except Exception as error:
         if place := _place_in_override(error, site.theme):
             raise OverrideError(f"{place}: {_explain(error)}") from error

@@ -1,6 +1,8 @@
 """All the pages and data of one session."""
 
+from collections.abc import Iterator
 from contextlib import closing
+from itertools import chain
 
 from cca_site.analysis.study import SessionAnalysis
 from cca_site.model import Session
@@ -24,10 +26,10 @@ class SessionPages:
     def __init__(self, session: Session, site: Site, study: SessionAnalysis | None = None) -> None:
         self._views = Family(session, site, TABS, study).views
 
-    def all(self) -> list[File]:
-        """Render every tab that each thread has."""
+    def all(self) -> Iterator[File]:
+        """Render every tab that each thread has, one after another."""
         tabs = ((view, tab) for view in self._views for tab in TABS if tab.unavailable(view) is None)
-        return [file for view, tab in tabs for file in tab.render(view)]
+        return chain.from_iterable(tab.render(view) for view, tab in tabs)
 
     def at(self, url: str) -> list[File]:
         """The files that are rendered together with the one at an address. If there is none, they do not hold it."""
@@ -48,4 +50,4 @@ class SessionPages:
 def render(session: Session, site: Site, study: SessionAnalysis | None = None) -> list[File]:
     """Every available tab, for the session and for each of its subagents."""
     with closing(SessionPages(session, site, study)) as pages:
-        return pages.all()
+        return list(pages.all())

@@ -5,8 +5,10 @@
  * it is used.
  */
 (async () => {
-  /** @type {{ pieces: string[], pages: Record<string, number[]> }} */
-  const { pieces, pages } = await CcaLoader.load("pages.js");
+  /** @type {{ files: string[], pages: Record<string, number[]> }} */
+  const { files, pages } = await CcaLoader.load("pages.js");
+  /** @type {string[]} */
+  const lines = (await Promise.all(files.map((file) => CcaLoader.load(file)))).flat();
   const [first] = Object.keys(pages);
   const asked = CcaAddress.param("page");
   const current = Object.hasOwn(pages, asked) ? asked : first;
@@ -31,7 +33,7 @@
   const open = window.open.bind(window);
   window.open = (address, target) => open(address && inThisFile(address), target);
 
-  CcaLoader.hooks.rewrite(pages[current].map((index) => pieces[index]).join(""));
+  CcaLoader.hooks.rewrite(pages[current].map((index) => lines[index]).join(""));
 
   // On the window, so that the page's own listeners have seen the link as it was written.
   for (const type of ["click", "auxclick", "contextmenu"]) {
