@@ -63,7 +63,7 @@ class SessionAnalysis:
     @cached_property
     def commits(self) -> list[Commit]:
         """Its commits in this repository, in order of time."""
-        return made_by(self.session)
+        return made_by(self.session, self.checkout)
 
     @cached_property
     def test_runs(self) -> list[TestRun]:

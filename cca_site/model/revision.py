@@ -18,7 +18,7 @@ _MARKER_WITHIN = 500  # characters of a rejection; further on, a marker would be
 _TYPED_AFTER = re.compile(
     r"(?:\b[Tt]he user said|following (?:feedback|reason for the rejection)|\bUser feedback|with user message):\s*"
 )
-_CLIENTS_OWN = re.compile(r"\s*(?:<system-reminder>|Note: The user's next message may|The user wants to clarify these)")
+_CLIENTS_OWN = re.compile(r"<system-reminder>|Note: The user's next message may|The user wants to clarify these")
 _MACHINE_MADE = re.compile(
     r"""\s*(?:
         \{(?=.*"task_id":)(?=.*"task_type":).*\}

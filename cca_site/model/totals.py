@@ -19,7 +19,7 @@ from cca_site.model import (
     Usage,
 )
 from cca_site.model.facts import titles
-from cca_site.support.times import day, moment
+from cca_site.support.times import DAY, day, moment
 
 # Context sizes past which some provider charges more. Buckets keep them apart, so cost follows from a summary.
 TIERS = (0, 32_000, 100_000, 128_000, 200_000, 256_000, 272_000, 512_000)
@@ -44,13 +44,14 @@ def variant(request: Usage) -> str | None:
 
 def buckets(requests: Iterable[Usage]) -> list[Bucket]:
     """Requests summed by all that can change their price, and by branch."""
-    found: dict[tuple[str, str | None, str | None, int, str | None, str | None], Bucket] = {}
+    found: dict[tuple[object, ...], Bucket] = {}
     for request in requests:
-        when = None if request.time is None else day(request.time)
-        key = (request.model, when, request.branch, tier(request), request.provider, variant(request))
+        time, over, kind = request.time, tier(request), variant(request)
+        key = (request.model, None if time is None else time // DAY, request.branch, over, request.provider, kind)
         bucket = found.get(key)
         if bucket is None:
-            bucket = found[key] = Bucket(*key)
+            when = None if time is None else day(time)
+            bucket = found[key] = Bucket(request.model, when, request.branch, over, request.provider, kind)
         bucket.requests += 1
         bucket.input += request.input
         bucket.output += request.output
@@ -131,7 +132,7 @@ def count(thread: Session) -> Totals:
         errors=errors if tools and "errors" not in thread.unrecorded else None,
         added=added if edits else None,
         removed=removed if edits else None,
-        peak=max((request.context for request in thread.requests if not request.side), default=0) or None,
+        peak=max([request.context for request in thread.requests if not request.side], default=0) or None,
         active=active if clock is not None and is_timed(thread) else None,
     )
 
@@ -148,7 +149,9 @@ def combine(parts: list[Totals]) -> Totals:
 
 def models(threads: Iterable[Session]) -> list[str]:
     """The models that the threads used, in order of first use."""
-    names = (name for thread in threads for name in (*(request.model for request in thread.requests), *thread.models))
+    names: list[str] = []
+    for thread in threads:
+        names += [request.model for request in thread.requests] + thread.models
     return [name for name in dict.fromkeys(names) if name]
 
 
@@ -175,7 +178,8 @@ def gathered(threads: list[Session]) -> dict[str, Any]:
 def branches(session: Session) -> list[str]:
     """The branches that the session itself recorded, in order."""
     first = None if session.branch_inferred else session.branch
-    return [name for name in dict.fromkeys((first, *(event.branch for event in session.events))) if name]
+    later = [event.branch for event in session.events if event.branch]
+    return list(dict.fromkeys([first, *later] if first else later))
 
 
 def summarize(session: Session, path: str | None = None) -> Summary:

@@ -62,7 +62,7 @@ def gather(session: Session, traces: list[Trace] | None = None) -> Activity:
     """The session's activity. Pass its `traces` if they are at hand."""
     traces, checkout = traces or trace_threads(session), Checkout(session)
     files, tests = changed_files(session, traces, checkout), all_test_runs(session, traces, checkout)
-    return Activity(files, used_tools(traces), commits.made_by(session), tests)
+    return Activity(files, used_tools(traces), commits.made_by(session, checkout), tests)
 
 
 @lru_cache(maxsize=4096)

@@ -57,9 +57,11 @@ class Checkout:
 
     def absolute(self, path: str, cwd: str | None = None) -> str:
         """A path in plain form, joined to the folder that it was recorded in, if one is known."""
-        folder = plain(cwd) if cwd else self.cwd
         full = plain(path, windows=self._on_windows)
-        return plain(f"{folder}/{full}") if folder and not _ABSOLUTE.match(full) else full
+        if _ABSOLUTE.match(full):
+            return full
+        folder = plain(cwd) if cwd else self.cwd
+        return plain(f"{folder}/{full}") if folder else full
 
     @cached_property
     def branches(self) -> set[str]:
@@ -93,13 +95,18 @@ class Checkout:
         return sorted(tops, key=len, reverse=True)
 
     def _find(self, full: str) -> str | None:
-        inside = next((rest for top in self._tops if (rest := self._below(top, full)) is not None), None)
-        if inside is None:
+        for top in self._tops:
+            if (inside := self._below(top, full)) is not None:
+                break
+        else:
             inside = self._outside_known_trees(full)
         while inside and (holder := _INNER_HOLDER.match(inside)):
             rest = inside[holder.end() :]
             inside = rest[len(self._worktree_name(rest)) + 1 :]
-        if inside is None or _NOT_SOURCE.search(inside) or _AGENT_NOTES.search(inside):
+        if inside is None:
+            return None
+        has_hidden_part = "/." in f"/{inside}"
+        if has_hidden_part and (_NOT_SOURCE.search(inside) or _AGENT_NOTES.search(inside)):
             return None
         is_agents_own = self.cwd in ("~", None) and _NOT_SOURCE.search(full) and not self._is_managed(full)
         return None if is_agents_own else inside

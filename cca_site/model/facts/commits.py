@@ -29,9 +29,9 @@ class Commit(Struct, gc=False):
     absorbs: int = 0  # how many of the branch's last commits it holds, under any subject: after an amend or a reset
 
 
-def made_by(session: Session) -> list[Commit]:
+def made_by(session: Session, checkout: Checkout | None = None) -> list[Commit]:
     """The session's commits in this repository, in order of time. A rewind does not undo one."""
-    found, _ = _sort_out(session, Checkout(session))
+    found, _ = _sort_out(session, checkout or Checkout(session))
     return found
 
 
