@@ -43,6 +43,12 @@ def test_only_what_changed_is_rendered(root):
     assert_same_as_a_first_build(root)
 
 
+def test_a_share_without_a_cost_is_written_alike_from_the_cache(root):
+    save(root, session("four", models=["never-used"]))
+    assert [build(root).rendered, build(root).rendered] == [1, 0]
+    assert_same_as_a_first_build(root)
+
+
 def test_a_shard_of_the_search_index_is_written_again_only_if_it_differs(root):
     first, *others = sorted((root / "site").rglob("search-index/*.js"))
     before = [file.stat().st_mtime_ns for file in others]

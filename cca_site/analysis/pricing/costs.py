@@ -36,14 +36,14 @@ class Cost(Struct, gc=False):
 
     usd: float | None  # None when there is no usage, or none of it has a price
     unpriced: list[str] = []  # what `usd` leaves out
-    estimated: float = 0  # the dollars of `usd` that are an estimate
+    estimated: float = 0.0  # the dollars of `usd` that are an estimate
 
     @classmethod
     def total(cls, costs: Sequence["Cost"]) -> "Cost":
         """Add costs up. The sum's `usd` is None only if that of each is."""
         known = [cost.usd for cost in costs if cost.usd is not None]
         unpriced = dict.fromkeys(name for cost in costs for name in cost.unpriced)
-        return cls(sum(known) if known else None, list(unpriced), sum(cost.estimated for cost in costs))
+        return cls(sum(known) if known else None, list(unpriced), sum([cost.estimated for cost in costs], 0.0))
 
     @property
     def without_price(self) -> list[str]:
