@@ -170,6 +170,14 @@ def test_light_and_dark_follow_between_the_docs_and_the_sessions(page, sites):
         page.close()
 
 
+def test_on_a_laptop_the_filters_share_a_line_and_the_period_stands_beside_the_heading(tab):
+    tab.set_viewport_size({"width": 1280, "height": 800})
+    tab.locator(".period select").select_option("week")
+    tops = {control.bounding_box()["y"] for control in tab.locator(".filters > :not(.period):visible").all()}
+    period = tab.locator(".period").bounding_box()
+    assert len(tops) == 1 and period["y"] + period["height"] <= min(tops)
+
+
 def test_a_phone_shows_the_cost_and_does_not_scroll_sideways(tab):
     tab.set_viewport_size({"width": 390, "height": 800})
     expect(tab.locator("td.c-cost").first).to_be_in_viewport(ratio=1)
