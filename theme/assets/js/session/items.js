@@ -26,7 +26,8 @@ var CcaItems = (() => {
   /** The items of a kind. Rewound ones do not count, here as in the session's figures. @param {string} name */
   function ofKind(name) {
     const kind = KINDS.find((candidate) => candidate.name === name);
-    return kind ? all(`:is(${kind.selector})${ITEM}${kind.counted ?? ""}:not(.gone)`, root) : [];
+    // A browser finds a plain class several times as fast as the whole selector.
+    return kind ? all(kind.selector, root).filter((item) => item.matches(`${ITEM}${kind.counted ?? ""}:not(.gone)`)) : [];
   }
 
   /** @type {{ address: string, value: Promise<CcaThreadData> } | undefined} */
@@ -145,7 +146,7 @@ var CcaItems = (() => {
   async function previewThoughts(within) {
     const rows = all(".thinking", within);
     if (!rows.length) return;
-    await new Promise((resolve) => setTimeout(resolve)); // after the page is drawn
+    await new Promise((resolve) => requestAnimationFrame(() => setTimeout(resolve))); // after the page is drawn
     const thread = await data().catch(() => undefined);
     for (const row of rows) {
       const text = CcaThread.line(thread?.byKey.get(keyOf(row))?.text ?? "", 160);
