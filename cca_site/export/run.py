@@ -14,7 +14,7 @@ from cca_site.export.options import Habit, Options
 from cca_site.export.plan import Planner, Progress, origin
 from cca_site.export.projects.finder import Found, find
 from cca_site.export.report import Report
-from cca_site.export.storage import first_run
+from cca_site.export.storage import first_run, resumed
 from cca_site.export.storage.ledger import ExportLedger, LedgerEntry
 from cca_site.export.storage.state import StateFile
 from cca_site.export.storage.transaction import Transaction
@@ -129,6 +129,8 @@ def _export(
 ) -> None:
     state = transaction.state
     _update_patterns(transaction, options)
+    for identity in state.forgotten & found.keys():
+        resumed.follow(state.outlines, identity, found[identity], origin(found[identity]))
     planner = Planner(transaction, options, report, recent)
     tasks = planner.tasks(found)
     if options.newest is not None:

@@ -11,6 +11,7 @@ from cca_site import workspace
 from cca_site.export.options import Options
 from cca_site.library import Library
 from cca_site.mcp.tools import Tools
+from cca_site.sources import registry
 from tests.e2e.test_share import unpacked
 from tests.export.test_export import PATH
 from tests.export.test_keeping import SECRET, edit, holds
@@ -61,6 +62,26 @@ def test_a_resumed_copy_does_not_repeat_a_deleted_original(cca, home, repo, tran
     if removal != "set aside":
         export(archive=home / "out", all_projects=True)
         assert holds(home / "out", SECRET) == (removal == "none")
+
+
+def test_a_resumed_copy_loses_what_its_original_gained_after_it_was_forgotten(cca, repo, transcript, export, archive):
+    export()
+    cca("forget", transcript.id, cwd=repo)
+    transcript.turn(SECRET)
+    export()
+    resume(transcript).turn("Go on.")
+    transcript.path.unlink()
+    export()
+    assert prompts(repo, COPY) == (["Go on."], 2)
+    assert not holds(archive.root, SECRET)
+
+
+def test_a_forgotten_history_that_cannot_be_read_stops_no_export(cca, repo, transcript, export, monkeypatch):
+    export()
+    cca("forget", transcript.id, cwd=repo)
+    transcript.turn()
+    monkeypatch.setattr(registry.load("claude"), "read", lambda candidate: 1 / 0)
+    assert not export().failures
 
 
 def test_a_copy_of_a_copy_keeps_what_neither_original_stored(repo, transcript, export):

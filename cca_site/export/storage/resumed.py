@@ -13,6 +13,7 @@ from msgspec import Struct
 from cca_site.archive.store import Archive, Identity
 from cca_site.model import Event, Session
 from cca_site.sources import registry
+from cca_site.sources.base import Candidate
 from cca_site.support.errors import CcaError
 from cca_site.support.times import LATEST
 
@@ -24,6 +25,7 @@ class EventOutline(Struct):
 
     times: dict[str, int] = {}  # of its events, by key
     gaps: dict[str, int] = {}  # how many events were deleted by hand after the one with this key
+    origin: str = ""  # the stamp of its history, when `follow` last read that
 
     @classmethod
     def read(cls, archive: Archive, path: str) -> "EventOutline":
@@ -35,7 +37,7 @@ class EventOutline(Struct):
             return cls()
         if document is None:
             return cls()
-        return cls({event.key: event.time for event in document.thread.events if event.time}, document.gaps)
+        return cls(_times(document.thread), document.gaps)
 
     def copied(self, events: list[Event]) -> int:
         """How many of the first events are this session's."""
@@ -67,9 +69,24 @@ def remember(outlines: dict[Identity, EventOutline], identity: Identity, archive
         outlines[identity] = EventOutline(known.times | outline.times, known.gaps | outline.gaps)
 
 
+def follow(outlines: dict[Identity, EventOutline], identity: Identity, places: list[Candidate], origin: str) -> None:
+    """Add to a forgotten session's outline what its history has gained. `origin` is that history's stamp."""
+    known = outlines.get(identity, EventOutline())
+    if not may_be_copied(identity) or known.origin == origin:
+        return
+    try:
+        copies = filter(None, map(registry.load(identity[0]).read, places))
+        times = known.times | {key: time for copy in copies for key, time in _times(copy).items()}
+    except Exception as error:  # whatever is wrong with it, a forgotten session must not stop an export
+        log.debug("the outline of %s stays as it is: %s", identity[1], error)
+        return
+    outlines[identity] = EventOutline(times, known.gaps, origin)
+
+
 def forgotten(outlines: dict[Identity, EventOutline]) -> list[Vanished]:
     """The forgotten sessions whose outlines were remembered."""
-    return [Vanished(who, min(one.times.values()), max(one.times.values()), one) for who, one in outlines.items()]
+    timed = ((who, outline, outline.times.values()) for who, outline in outlines.items())
+    return [Vanished(who, min(times), max(times), outline) for who, outline, times in timed if times]
 
 
 def stored(archive: Archive, among: Container[Identity], *, only_edited: bool = False) -> list[Vanished]:
@@ -104,6 +121,10 @@ def without_copied(session: Session, vanished: list[Vanished]) -> Session | None
             overlaps.drop_start(session, count, id, began)
             session.title = None  # it may be the original's
     return session
+
+
+def _times(session: Session) -> dict[str, int]:
+    return {event.key: event.time for event in session.events if event.time}
 
 
 def _earliest(events: list[Event]) -> int:
