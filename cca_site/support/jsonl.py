@@ -175,7 +175,7 @@ def lines_with(path: str | Path, mark: str) -> Iterator[bytes]:
 
     wanted = mark.encode()
     search = re2.compile(re2.escape(wanted)).search
-    with open(path, "rb") as file:
+    with open(path, "rb", buffering=_BATCH) as file:
         while block := file.read(_BATCH) + file.readline(MAX_LINE):
             if search(block):
                 yield from (line for line in block.splitlines() if wanted in line)
