@@ -5,6 +5,7 @@ import os
 from collections.abc import Generator, Iterator
 from contextlib import ExitStack
 from hashlib import blake2b
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -108,10 +109,11 @@ class Build:
             left_out=len(self._too_old),
             months=self._months,
         )
+        pipeline.start(self.contents)
         before = self.cache.pages()
-        pages = self._stage_families(before)
-        pipeline.start(self.contents)  # only now: while one pool runs, no other can be forked
-        site_wide = list(pipeline.render_site_wide(self.contents))
+        families = self._start_families(before)
+        site_wide = list(pipeline.render_site_wide(self.contents))  # while the workers render the families
+        pages = dict(families)
         pages |= self._stage_changed([file for file in site_wide if self._staging.keeps(file.path)], before)
         wanted = {file for converted in self._converted.values() for file in converted.files}
         self._staging.publish(wanted.union(pages))
@@ -172,26 +174,29 @@ class Build:
         self._converted.update(converted)
         return converted
 
-    def _stage_families(self, before: Pages) -> Pages:
-        """Write the pages of families that are missing or out of date. They are too many to render in every build."""
-        now = Pages()
+    def _start_families(self, before: Pages) -> Iterator[tuple[str, tuple[bytes, str]]]:
+        """Set workers to write the families' missing or outdated pages, which are too many to render in every build.
+
+        It gives every family's pages as items of `Pages`, and waits for each that is being written.
+        """
         versions: dict[str | None, str] = {path: f"{path}:{made.stamp}" for path, made in self._converted.items()}
-        stale: dict[str, tuple[str, FamilyPage]] = {}
+        kept = Pages()
+        stale: dict[str, tuple[bytes, str, FamilyPage]] = {}
         for url, template, member in pipeline.family_pages(self.contents):
             inputs = "\0".join([member.more, *[versions[session.summary.path] for session in member.sessions]])
             key = _hash(inputs.encode(errors="replace"))
-            stamp = self._kept(url, key, before)
-            if not stamp:
-                stale[url] = template, member
-            now[url] = key, stamp
+            if stamp := self._kept(url, key, before):
+                kept[url] = key, stamp
+            else:
+                stale[url] = key, template, member
 
-        def write(url: str) -> str:
-            return self._staged.write([pipeline.render_member(self.site, url, *stale[url])])[url]
+        def write(url: str) -> tuple[bytes, str]:
+            key, template, member = stale[url]
+            return key, self._staged.write([pipeline.render_member(self.site, url, template, member)])[url]
 
-        stamps = pool.each(write, list(stale), len(stale) * _MEMBER_SIZE, only_forked=True)
-        for url, stamp in zip(stale, stamps, strict=True):
-            now[url] = now[url][0], stamp
-        return now
+        written = pool.each(write, list(stale), len(stale) * _MEMBER_SIZE, only_forked=True)
+        self._cleanup.callback(_stop, written)
+        return chain(kept.items(), zip(stale, written, strict=True))
 
     def _stage_changed(self, files: list[File], before: Pages) -> Pages:
         """Write those of the files that differ from the last build's. Most shards of the search index do not."""
@@ -216,7 +221,7 @@ def _hash(inputs: bytes) -> bytes:
     return blake2b(inputs, digest_size=12).digest()
 
 
-def _stop(results: Iterator[Converted]) -> None:
+def _stop(results: Iterator[object]) -> None:
     if isinstance(results, Generator):
         try:
             next(results, None)  # a generator that never started would not end its pool
