@@ -56,7 +56,7 @@ class Cleaner:
         data = text.encode(errors="replace")
         matched = self._scanner.matching(data)
         if name or (matched and matched != [self._scanner.home]):
-            return self._apply_rules(text, name, diff, matched)
+            return self._apply_rules(text, data, name, diff, matched)
         new = homes.shorten(text, self._homes, diff=diff) if matched else text
         if is_plain_and_short:
             self._harmless[text] = new
@@ -68,17 +68,17 @@ class Cleaner:
             self._homes = tuple(sorted(known, key=lambda folder: (-len(folder), folder)))
             self._harmless.clear()
 
-    def _apply_rules(self, text: str, name: str | None, diff: bool, matched: list[int]) -> str:
+    def _apply_rules(self, text: str, data: bytes, name: str | None, diff: bool, matched: list[int]) -> str:
         """Apply the rules until a round changes nothing, since a replacement changes its neighbours' context."""
         for _ in range(_ROUNDS):
-            data = text.encode(errors="replace")
             hits = self.hits(data, name, matched)
             new = self._replace(data, hits, diff).decode() if hits else text
             if self._scanner.home in matched:
                 new = homes.shorten(new, self._homes, diff=diff)
             if new == text:
                 break
-            text, matched = new, self._scanner.matching(new.encode())
+            text, data = new, new.encode(errors="replace")
+            matched = self._scanner.matching(data)
         return text
 
     def _answers(self, events: list[Event]) -> None:
@@ -87,9 +87,9 @@ class Cleaner:
         previous = None
         for event in events:
             asked = previous if event.kind in ("prompt", "command") else calls.get(event.call or "")
-            if asked and len(event.text) <= outputs.MAX_ANSWER:
+            if asked and len(event.text) <= outputs.MAX_ANSWER and (question := outputs.question_for_secret(asked)):
                 data = event.text.encode(errors="replace")
-                hits = [RuleMatch("secret", [span]) for span in outputs.secret_spans(asked, data)]
+                hits = [RuleMatch("secret", [span]) for span in outputs.secret_spans(question, data)]
                 event.text = self._without(event.text, data, hits)
             if event.kind in ("reply", "command"):
                 previous = event

@@ -26,6 +26,11 @@ def options(*, latin1: bool) -> Any:
     return chosen
 
 
+def linear(pattern: str) -> Any:
+    """A pattern for bytes, compiled by RE2. It reads text about ten times as fast as `re`, but a call costs more."""
+    return re2.compile(pattern.encode(), options(latin1=True))
+
+
 class Hints:
     """A set of patterns. `search` gives the alternatives that match, and `owners` the patterns that those belong to."""
 

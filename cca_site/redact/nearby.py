@@ -10,8 +10,9 @@ from typing import NamedTuple
 
 from cca_site.redact import candidates, cues
 from cca_site.redact.candidates import Shape
+from cca_site.redact.hints import linear
 from cca_site.redact.keys import MARGIN, Span
-from cca_site.redact.names import words
+from cca_site.redact.names import WORDS
 
 _BEFORE, _AFTER = 120, 60  # bytes around a value in which words count
 _LONGEST_WORD = 4096  # bytes; a longer one is data
@@ -25,8 +26,11 @@ _MARKER = re.compile(rb"\[REDACTED:[\w.-]*\]?|\A[\w:.-]*\]")  # perhaps cut off 
 _FENCE = re.compile(rb"```\w*\Z")
 _DATA_LINE = re.compile(r"\W*[\w+/=-]{40,}\W*")
 _MARGIN = re.compile(MARGIN + rb"[ \t]*")
-_WORD = re.compile(rb"""(?:[^\s"'`<>\\\x80-\xff]){8,}""")
+_IN_WORD = r"""[^\s\v"'`<>\\\x80-\xff]"""
+_WORD = re.compile(f"{_IN_WORD}{{8,}}".encode())
+_AROUND_UNWORDLIKE = linear(f"{_IN_WORD}*{candidates.UNWORDLIKE}{_IN_WORD}*")  # one word, or two that a quote parts
 _NEXT_LINE_VALUE = re.compile(r"""(?i)(?:[-$>*\s]*|.*(?:value|default|string)[\W\s]*)["'`]?""")
+_MORE_WORDS = re.compile(r"\W*\s\w")
 _NEXT_ARGUMENT = re.compile(r"""(?<![A-Z]{3}["'])[,/(] ?["']?$""")
 
 
@@ -56,6 +60,10 @@ class Context(NamedTuple):
         is_spaced = bool(_WORD_START.search(self.before) and _WORD_END.match(self.after))
         return is_spaced and not _CODE_LINE.search(f"{self.before} {self.after}")
 
+    @property
+    def is_set_off(self) -> bool:
+        return self.is_quoted or self.is_word
+
 
 def secret_spans(data: bytes, places: Iterable[Span]) -> Iterator[Span]:
     """The secrets in the lines that these places touch."""
@@ -66,9 +74,10 @@ def secret_spans(data: bytes, places: Iterable[Span]) -> Iterator[Span]:
         first = max(data.rfind(b"\n", done, start) + 1, done)
         line_end = data.find(b"\n", end)
         done = len(data) if line_end < 0 else line_end
-        for word in _WORD.finditer(data, first, done):
-            if len(word[0]) <= _LONGEST_WORD and _UNWORDLIKE.search(word[0]):
-                yield from _secrets_in(data, word)
+        for place in _AROUND_UNWORDLIKE.finditer(data, first, done):
+            for word in _WORD.finditer(data, *place.span()):
+                if len(word[0]) <= _LONGEST_WORD and _UNWORDLIKE.search(word[0]):
+                    yield from _secrets_in(data, word)
 
 
 def _secrets_in(data: bytes, word: re.Match[bytes]) -> Iterator[Span]:
@@ -88,50 +97,69 @@ def _context(data: bytes, start: int, end: int) -> Context:
     earlier, _, before = _MARKER.sub(b"_", data[max(start - _BEFORE, 0) : start]).rpartition(b"\n")
     own = _MARGIN.sub(b"", before, count=1).decode(errors="ignore")
     after = _MARKER.sub(b"_", data[end : end + _AFTER]).partition(b"\n")[0].decode(errors="ignore")
-    is_continued = _NEXT_LINE_VALUE.fullmatch(own) and not re.match(r"\W*\s\w", after)
+    if not _NEXT_LINE_VALUE.fullmatch(own) or _MORE_WORDS.match(after):
+        return Context(own, after, "")
     above = _FENCE.sub(b"", earlier.rstrip()).rstrip().rpartition(b"\n")[2].decode(errors="ignore")
-    return Context(own, after, above if is_continued and not _DATA_LINE.fullmatch(above) else "")
+    return Context(own, after, "" if _DATA_LINE.fullmatch(above) else above)
 
 
 def _is_secret(shape: Shape, context: Context) -> bool:
-    before, near = context.before, context.near
-    if _is_labelled_otherwise(before) or cues.PUBLIC.search(near) or context.after.startswith(("(", "=")):
+    """Whether a value of this shape is a secret here. Throughout, the searches for cues come last, as they are slow."""
+    if context.after.startswith(("(", "=")) or _is_labelled_otherwise(context.before):
         return False
-    if shape is Shape.MIXED_CASE_KEY and re.search("[A-Za-z]", before) and (context.is_quoted or context.is_word):
-        return True  # but not in a line of its own, as in a certificate, nor inside a URL
-    has_cue = bool(cues.KEY.search(near) or cues.PASSWORD.search(near) or cues.FLAG.search(before))
     if shape in (Shape.MIXED_CASE_KEY, Shape.KEY):
-        return has_cue or bool(cues.LOGIN.search(near))
-    if shape is Shape.HASH:
-        is_plain_key = cues.PLAIN_KEY.search(before) and not cues.LOGIN.search(near)
-        is_about_hashes = cues.HASHES.search(near) and "hmac" not in before.lower()
-        is_named = cues.KEY.search(before) or cues.PASSWORD.search(near)
-        is_introduced = is_named or not context.above or cues.ANNOUNCES.search(context.above)
-        return bool(has_cue and is_introduced) and not is_plain_key and not is_about_hashes
-    return _is_password(shape, context)
+        is_secret = _is_key(shape, context)
+    elif shape is Shape.HASH:
+        is_secret = _is_secret_hash(context)
+    else:
+        is_secret = _is_password(shape, context)
+    return is_secret and not cues.PUBLIC.search(context.near)
 
 
 def _is_labelled_otherwise(before: str) -> bool:
     """Whether the last word before a value calls it an ID, a host or the like."""
-    label = next((word for word in reversed(words(before)) if word.isalpha()), "")
+    label = next(filter(str.isalpha, reversed(WORDS.findall(before))), "").lower()
     return label in cues.OTHER_LABELS and not _NEXT_ARGUMENT.search(before) and not cues.PURPOSE.search(before)
 
 
-def _is_password(shape: Shape, context: Context) -> bool:
+def _has_cue(before: str, near: str) -> bool:
+    return bool(cues.KEY.search(near) or cues.PASSWORD.search(near) or cues.FLAG.search(before))
+
+
+def _is_key(shape: Shape, context: Context) -> bool:
     before, near = context.before, context.near
-    is_set_off = context.is_quoted or context.is_word
-    is_announced = context.is_word and bool(cues.PASSWORD_NEXT.search(before))
-    if shape is Shape.CODE or is_announced:
-        return is_announced
+    if shape is Shape.MIXED_CASE_KEY and re.search("[A-Za-z]", before) and context.is_set_off:
+        return True  # but not in a line of its own, as in a certificate, nor inside a URL
+    return _has_cue(before, near) or bool(cues.LOGIN.search(near))
+
+
+def _is_secret_hash(context: Context) -> bool:
+    before, near = context.before, context.near
+    is_about_hashes = cues.HASHES.search(near) and "hmac" not in before.lower()
+    if is_about_hashes or not _has_cue(before, near):
+        return False
+    if cues.PLAIN_KEY.search(before) and not cues.LOGIN.search(near):
+        return False
+    is_named = cues.KEY.search(before) or cues.PASSWORD.search(near)
+    return bool(is_named or not context.above or cues.ANNOUNCES.search(context.above))
+
+
+def _is_password(shape: Shape, context: Context) -> bool:
+    before = context.before
+    if cues.PASSWORD_NEXT.search(before, len(before) - cues.LONGEST_PASSWORD_NEXT) and context.is_word:
+        return True
+    if shape is Shape.CODE:
+        return False
+    near = context.near
     if cues.PASSWORD.search(near):
         if shape is Shape.WEAK_PASSWORD:
             is_pointed_at = context.is_quoted or context.above or context.is_explained_after
-            return is_set_off and bool(is_pointed_at or cues.POINTER.search(before))
-        return is_set_off or (shape is not Shape.RANDOM_PASSWORD and not _CODE_LINE.search(before + context.after))
+            return context.is_set_off and bool(is_pointed_at or cues.POINTER.search(before))
+        may_stand_anywhere = shape is not Shape.RANDOM_PASSWORD and not _CODE_LINE.search(before + context.after)
+        return may_stand_anywhere or context.is_set_off
     if shape is Shape.STRONG_PASSWORD:
-        return is_set_off or bool(cues.LOGIN.search(near) or cues.KEY.search(near))
-    if cues.LOGIN_FIELD.search(before):
-        return False
-    has_cue = cues.LOGIN.search(near) or cues.FLAG.search(before) or cues.ASSIGNED_KEY.search(before)
+        return context.is_set_off or bool(cues.LOGIN.search(near) or cues.KEY.search(near))
     may_be_a_name = shape is Shape.WEAK_PASSWORD or before.endswith("`")
-    return bool(has_cue and is_set_off) and (not may_be_a_name or bool(cues.USER.search(before)))
+    if (may_be_a_name and not cues.USER.search(before)) or not context.is_set_off or cues.LOGIN_FIELD.search(before):
+        return False
+    return bool(cues.LOGIN.search(near) or cues.FLAG.search(before) or cues.ASSIGNED_KEY.search(before))

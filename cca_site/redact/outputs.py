@@ -6,14 +6,15 @@ from collections.abc import Iterator
 from cca_site.model import Event
 from cca_site.redact import shapes
 from cca_site.redact.candidates import Shape, shape_of
+from cca_site.redact.hints import linear
 from cca_site.redact.keys import MARGIN, Span
 
 MAX_ANSWER = 4000  # characters; a longer one is a listing or a log
 _MAX_QUESTION = 600  # characters of it that are read
 _FEW_LINES = 3
 _NOT_THE_QUESTION = frozenset({"description", "prompt", "pattern"})  # fields of a call
-_NAMES_SECRET = re.compile(  # in lower case
-    r"(?:password|passwd|passphrase|_pass|secret|token|key|credential|cred|decrypt(?:ion)?)s?(?![a-z])"
+_NAMES_SECRET = linear(  # in lower case
+    r"(?:password|passwd|passphrase|_pass|secret|token|key|credential|cred|decrypt(?:ion)?)s?(?:[^a-z]|$)"
     r"|secrets|secretstring|pwgen|openssl rand|urandom|vault|keychain|op read|pass show"
 )
 _PRINTS_IDS = re.compile(r"\b(?:git|docker|podman) (?!exec|compose exec|config|credential)|sum\b|uuid")
@@ -21,18 +22,22 @@ _PRINTS_PASSWORD = re.compile(r"""(?i)(?:printenv |echo "?\$\{?|\.data\.|field=|
 _BARE_LINE = re.compile(rb"""(?m)^%b[ \t]*+["'`]?([^\s"'`]{6,}+)["'`]?[ \t]*+\r?$""" % MARGIN)
 
 
-def _question(event: Event) -> str:
-    """What a call, a typed command or the end of a reply asks for."""
-    if event.kind != "call":
-        return event.text[-_MAX_QUESTION:]
-    inputs = (value for name, value in (event.fields or {}).items() if name not in _NOT_THE_QUESTION)
-    return " ".join([event.tool or "", *(str(value)[:_MAX_QUESTION] for value in inputs)])
+def question_for_secret(event: Event) -> str | None:
+    """What a call, a typed command or the end of a reply asks for, if its words name a secret."""
+    if event.edits:
+        return None
+    if event.kind == "call":
+        fields = (event.fields or {}).items()
+        inputs = [str(value)[:_MAX_QUESTION] for name, value in fields if name not in _NOT_THE_QUESTION]
+        question = " ".join([event.tool or "", *inputs])
+    else:
+        question = event.text[-_MAX_QUESTION:]
+    return question if _NAMES_SECRET.search(question.lower().encode(errors="replace")) else None
 
 
-def secret_spans(asked: Event, answer: bytes) -> Iterator[Span]:
+def secret_spans(question: str, answer: bytes) -> Iterator[Span]:
     """The lines of an answer that are a secret and nothing else."""
-    question = "" if asked.edits else _question(asked)
-    if not _NAMES_SECRET.search(question.lower()) or b"-----BEGIN" in answer:  # a certificate stays; keys have a rule
+    if b"-----BEGIN" in answer:  # a certificate stays; keys have a rule
         return
     lines = answer.strip().count(b"\n") + 1
     for line in _BARE_LINE.finditer(answer):

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import re2
 
 from cca_site.redact import assignments, candidates, cues, keys, manifests, nearby, shapes, tables, values, wraps
-from cca_site.redact.hints import Hints, options
+from cca_site.redact.hints import Hints, linear, options
 from cca_site.redact.keys import Span
 from cca_site.redact.wraps import Joined
 from cca_site.support import catalog
@@ -104,7 +104,7 @@ class Rule:
 
     @cached_property
     def regex(self) -> Any:
-        return re2.compile(self.pattern.encode(), options(latin1=True))
+        return linear(self.pattern)
 
     def hits(self, data: bytes) -> Iterator[RuleMatch]:
         """The secrets that this rule finds. Its `check` says how a match is judged."""

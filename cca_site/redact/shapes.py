@@ -177,7 +177,7 @@ def is_name_in_code(value: str) -> bool:
     is_random = value.isalnum() and is_random_password(value) and not is_phrase(value)
     if not re.fullmatch(r"[\w-]+", value) or (is_random and _TECHNICAL_WORDS.isdisjoint(parts)):
         return False
-    is_technical = any(len(part) > 1 and part in STOCK_WORDS | _TECHNICAL_WORDS for part in parts)
+    is_technical = any(len(part) > 1 and (part in STOCK_WORDS or part in _TECHNICAL_WORDS) for part in parts)
     is_snake_case = value.count("_") > 1 and value.islower()
     is_long = is_snake_case or sum(len(part) > 2 and part.isalpha() for part in parts) > _MAX_CHOSEN_WORDS
     is_hash = re.fullmatch(r"(?:[a-z]+[_-])*[0-9a-f-]{7,}", value)
