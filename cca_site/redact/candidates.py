@@ -11,6 +11,11 @@ UNWORDLIKE = (
     r"(?:[A-Za-z][@#!$*_-]?[0-9]{2}|[A-Za-z][0-9][A-Za-z!@#$]|[A-Za-z][_-][A-Za-z]+[0-9]|[a-z][A-Z]{2}[a-z]"
     r"|[A-Za-z][0-9][^\s\w][A-Za-z]|[A-Za-z0-9][!#%^*][A-Za-z0-9])"
 )
+# Part of a key or a password that is random enough to be looked at without a cue.
+RANDOM = (
+    r"[0-9](?:[a-wyz][a-z]*[A-Z]|[A-Z]+[a-z])[A-Za-z+/_-]*[0-9]|[a-z][A-Z]{2,}[a-z]+[A-Z]+[a-z]*[0-9]"
+    r"|[a-z][0-9]{2,4}[!#$]|[a-z][!#@][0-9]{3}"
+)
 
 _MIN_HASH = 20  # characters; a shorter one is an ID
 _PLAIN_KEY_LENGTHS = range(shapes.LONG_KEY, 101)  # of one that needs no cue; a longer one is more often data

@@ -9,7 +9,7 @@ from cca_site.model import Event, Session
 from cca_site.redact import homes, outputs, strings, values
 from cca_site.redact.keys import Span
 from cca_site.redact.repeats import KnownValues
-from cca_site.redact.rules import MARKER, RuleMatch, scanner
+from cca_site.redact.rules import MARKER, RuleMatch, Scan, scanner
 from cca_site.workspace.settings import Redaction
 
 _SHORT = 120  # characters; names, paths and commands repeat, so each is searched once
@@ -53,12 +53,17 @@ class Cleaner:
         is_plain_and_short = len(text) <= _SHORT and not name and not diff
         if is_plain_and_short and text in self._harmless:
             return self._harmless[text]
-        data = text.encode(errors="replace")
-        matched = self._scanner.matching(data)
-        if name or (matched and matched != [self._scanner.home]):
-            return self._apply_rules(text, data, name, diff, matched)
-        new = homes.shorten(text, self._homes, diff=diff) if matched else text
-        if is_plain_and_short:
+        new, had_secrets = text, False
+        for _ in range(_ROUNDS):  # a replacement changes its neighbours' context
+            old, data = new, new.encode(errors="replace")
+            scan = self._scanner.scan(data)
+            if (scan.hits or name) and (hits := self._hits(data, name, scan)):
+                new, had_secrets = self._replace(data, hits, diff).decode(), True
+            if scan.may_show_home:
+                new = homes.shorten(new, self._homes, diff=diff)
+            if new == old:
+                break
+        if is_plain_and_short and not had_secrets:
             self._harmless[text] = new
         return new
 
@@ -67,19 +72,6 @@ class Cleaner:
         if len(known) > len(self._homes):
             self._homes = tuple(sorted(known, key=lambda folder: (-len(folder), folder)))
             self._harmless.clear()
-
-    def _apply_rules(self, text: str, data: bytes, name: str | None, diff: bool, matched: list[int]) -> str:
-        """Apply the rules until a round changes nothing, since a replacement changes its neighbours' context."""
-        for _ in range(_ROUNDS):
-            hits = self.hits(data, name, matched)
-            new = self._replace(data, hits, diff).decode() if hits else text
-            if self._scanner.home in matched:
-                new = homes.shorten(new, self._homes, diff=diff)
-            if new == text:
-                break
-            text, data = new, new.encode(errors="replace")
-            matched = self._scanner.matching(data)
-        return text
 
     def _answers(self, events: list[Event]) -> None:
         """Remove a secret that is all of a line in a call's result, or in what answers a command or a question."""
@@ -102,10 +94,12 @@ class Cleaner:
         hits = self._removable(data, hits)
         return self.text(self._replace(data, hits, diff).decode(), diff=diff) if hits else text
 
-    def hits(self, data: bytes, name: str | None, matched: list[int] | None = None) -> list[RuleMatch]:
+    def hits(self, data: bytes, name: str | None) -> list[RuleMatch]:
         """The secrets that the rules find in a text, in order. No two pieces overlap."""
-        hits = self._scanner.hits(data, self._scanner.matching(data) if matched is None else matched)
-        return self._removable(data, hits + self._named(data, name) if name else hits)
+        return self._hits(data, name, self._scanner.scan(data))
+
+    def _hits(self, data: bytes, name: str | None, scan: Scan) -> list[RuleMatch]:
+        return self._removable(data, [*scan.hits, *(self._named(data, name) if name else ())])
 
     def _removable(self, data: bytes, hits: list[RuleMatch]) -> list[RuleMatch]:
         """The hits, joined where they overlap, without allowed values and earlier markers."""
@@ -125,7 +119,7 @@ class Cleaner:
         """The secrets that only the name of their field gives away."""
         if name.lower() in _HEADERS:
             line, shift = f"{name}: ".encode() + data, len(name) + 2
-            hits = self._scanner.hits(line, self._scanner.matching(line))
+            hits = self._scanner.scan(line).hits
             return [RuleMatch(kind, [(a - shift, b - shift) for a, b in at]) for kind, at in hits if at[0][0] >= shift]
         value = data.decode()
         is_secret = "\n" not in value.strip() and values.is_secret_literal(name, value)

@@ -6,7 +6,7 @@ them. So each alternative is added as a pattern of its own.
 """
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import re2
@@ -26,27 +26,32 @@ def options(*, latin1: bool) -> Any:
     return chosen
 
 
-def linear(pattern: str) -> Any:
-    """A pattern for bytes, compiled by RE2. It reads text about ten times as fast as `re`, but a call costs more."""
-    return re2.compile(pattern.encode(), options(latin1=True))
+def linear(pattern: str, *, longest: bool = False) -> Any:
+    """A pattern for bytes, compiled by RE2, which reads about ten times as fast as `re` but costs more for each call.
+
+    Of the matches that start at one place it takes the first, as `re` does, or else the `longest`.
+    """
+    chosen = options(latin1=True)
+    chosen.longest_match = longest
+    return re2.compile(pattern.encode(), chosen)
 
 
 class Hints:
-    """A set of patterns. `search` gives the alternatives that match, and `owners` the patterns that those belong to."""
+    """A set of patterns."""
 
     def __init__(self, patterns: Iterable[str]) -> None:
-        found = re2.Set.SearchSet(options(latin1=True))
-        self._owner: list[int] = []
+        self._set = re2.Set.SearchSet(options(latin1=True))
+        self._owners: list[int] = []  # for each alternative, its pattern's index
         for index, pattern in enumerate(patterns):
             for alternative in alternatives(pattern):
-                found.Add(alternative.encode())
-                self._owner.append(index)
-        found.Compile()
-        self.search: Callable[[bytes], list[int] | None] = found.Match
+                self._set.Add(alternative.encode())
+                self._owners.append(index)
+        self._set.Compile()
 
-    def owners(self, matched: list[int] | None) -> list[int]:
-        """The indexes of the patterns that these alternatives belong to, in order."""
-        return sorted({self._owner[index] for index in matched or ()})
+    def matching(self, data: bytes) -> list[int]:
+        """The indexes of the patterns that match somewhere in the text, in order."""
+        found = self._set.Match(data)
+        return sorted({self._owners[index] for index in found}) if found else []
 
 
 def alternatives(pattern: str) -> Iterator[str]:

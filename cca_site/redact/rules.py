@@ -4,13 +4,26 @@ One pass of RE2 over a text says which rules could apply. Nearly always none doe
 """
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache, cached_property
+from hashlib import sha256
 from typing import Any, NamedTuple
 
 import re2
 
-from cca_site.redact import assignments, candidates, cues, keys, manifests, nearby, shapes, tables, values, wraps
+from cca_site.redact import (
+    assignments,
+    candidates,
+    cue_lines,
+    cues,
+    keys,
+    manifests,
+    nearby,
+    shapes,
+    tables,
+    values,
+    wraps,
+)
 from cca_site.redact.hints import Hints, linear, options
 from cca_site.redact.keys import Span
 from cca_site.redact.wraps import Joined
@@ -29,6 +42,8 @@ _PARTS = {
     "odd": r"[^\s0-9]*(?:[0-9]|[a-z][A-Z]{2}|[A-Z]{2}[a-z]|[A-Za-z][!@#$%^&*])",  # for a hint: not an ordinary word
     "cue": cues.ANY,
     "unwordlike": candidates.UNWORDLIKE,
+    "random": candidates.RANDOM,
+    "below": cue_lines.NEXT_LINE,
 }
 _COLOUR = r"(?:\x1b|\\u001[bB]|\\x1[bB]|\\033|\\e)\[[0-9;:]{0,48}[mK]"
 _COLOURS = re.compile(f"(?:{_COLOUR})+".encode())
@@ -38,6 +53,7 @@ _INSIDE_BASE64 = 48  # a token with this many bytes of base64 before it, and mor
 _UNLESS_WITHIN = 200  # bytes before a value in which a rule's `unless` is looked for
 _UNWINDOWED = 256  # matches in a text, after which each search sees only a window
 _WINDOW = 4096  # bytes
+_REMEMBERED = 80_000  # texts with no secret; their hashes take about 8 MB
 _VALUE_CHECKS: dict[str, Callable[[str], bool]] = {
     "token": shapes.is_real_token,
     "filled-in": shapes.is_filled_in,
@@ -108,6 +124,8 @@ class Rule:
 
     def hits(self, data: bytes) -> Iterator[RuleMatch]:
         """The secrets that this rule finds. Its `check` says how a match is judged."""
+        if self.check == "nearby" and not any(nearby.secret_spans(data, cue_lines.find(data))):
+            return  # as nearly always, and so the slow pattern is spared
         matches = _matches(self.regex, data)
         if self.check in _KEY_FINDERS:
             yield from (RuleMatch(self.kind, pieces) for pieces in _KEY_FINDERS[self.check](data, matches))
@@ -181,49 +199,74 @@ class UserRule:
                 yield RuleMatch(self.kind, [(start, end)])
 
 
+class Scan(NamedTuple):
+    """What a text holds."""
+
+    hits: Sequence[RuleMatch]  # they may overlap, and the more exact rule comes first
+    may_show_home: bool
+
+
+_NO_SECRETS = {False: Scan((), False), True: Scan((), True)}  # by `may_show_home`
+
+
 class Scanner:
-    """All the rules. `home` is a pattern for home folders, which is tried in the same pass."""
+    """All the rules. `home` is a pattern for home folders, which is tried in the same pass.
+
+    It remembers which texts held no secret, since sessions read the same files and instructions again and again, and a
+    stored session is mostly the same as its history.
+    """
 
     def __init__(self, patterns: tuple[tuple[str, str], ...], home: str) -> None:
-        self.own = [UserRule(kind, pattern) for kind, pattern in patterns]
-        self.rules = [Rule(**entry) for entry in catalog.load("secrets.json")]
-        self.colour, self.home = len(self.rules), len(self.rules) + 1
-        always = [""] if self.own else []  # the user's patterns have no hints
-        self.hints = Hints([*(rule.hint for rule in self.rules), _COLOUR, home, *always])
+        self._own = [UserRule(kind, pattern) for kind, pattern in patterns]
+        self._rules = [Rule(**entry) for entry in catalog.load("secrets.json")]
+        self._colour, self._home = len(self._rules), len(self._rules) + 1  # their indexes among the hints
+        self._hints = Hints([*(rule.hint for rule in self._rules), _COLOUR, home])
+        self._clean: dict[bytes, Scan] = {}  # by the text's hash
 
-    def matching(self, data: bytes) -> list[int]:
-        """The rules that could apply, in order, then `colour` and `home`."""
-        found = self.hints.search(data)
-        return self.hints.owners(found) if found else []
-
-    def hits(self, data: bytes, matched: list[int]) -> list[RuleMatch]:
-        """Every rule's hits, which may overlap. The more exact rule comes first."""
-        if self.colour in matched:
-            return self._through_colours(data)
-        return self._plain_hits(data, matched)
+    def scan(self, data: bytes) -> Scan:
+        """Search a text with every rule."""
+        digest = sha256(data).digest()
+        if known := self._clean.get(digest):
+            return known
+        matched = self._hints.matching(data)
+        if self._colour in matched:
+            hits = self._through_colours(data)
+        else:
+            hits = self._plain_hits(data, matched) if matched or self._own else []
+        if hits:
+            return Scan(hits, self._home in matched)
+        if len(self._clean) >= _REMEMBERED:
+            self._clean.clear()
+        clean = self._clean[digest] = _NO_SECRETS[self._home in matched]
+        return clean
 
     def _plain_hits(self, data: bytes, matched: list[int]) -> list[RuleMatch]:
-        rules = [self.rules[index] for index in matched if index < self.colour]
-        hits = [hit for own in self.own for hit in own.hits(data)]
-        hits += [hit for rule in rules if rule.check != "nearby" for hit in rule.hits(data)]
-        if any(rule.check in ("token", "wrapped") for rule in rules):
+        hits = [hit for own in self._own for hit in own.hits(data)]
+        loose: list[RuleMatch] = []
+        may_be_wrapped = False
+        for rule in self._rules_of(matched):
+            (loose if rule.check == "nearby" else hits).extend(rule.hits(data))
+            may_be_wrapped |= rule.check in ("token", "wrapped")
+        if may_be_wrapped:
             hits = self._wrapped(data, {hit.pieces[0][0] for hit in hits}) + hits
-        # Last, or it would take the second line of a wrapped token for a secret of its own.
-        return hits + [hit for rule in rules if rule.check == "nearby" for hit in rule.hits(data)]
+        return hits + loose  # last, or the second line of a wrapped token would be taken for a secret of its own
+
+    def _rules_of(self, matched: list[int]) -> list[Rule]:
+        return [self._rules[index] for index in matched if index < self._colour]
 
     def _wrapped(self, data: bytes, starts: set[int]) -> list[RuleMatch]:
         """The tokens that go on in the next line. `starts` is where other secrets begin."""
         joined = Joined(data, [gap for gap in wraps.breaks(data) if gap[1] not in starts])
         if not joined.gaps:
             return []
-        rules = [self.rules[index] for index in self.matching(joined.data) if index < self.colour]
+        rules = self._rules_of(self._hints.matching(joined.data))
         hits = [hit for rule in rules if rule.check == "token" for hit in rule.hits(joined.data)]
         return [RuleMatch(kind, pieces) for kind, (span,) in hits if len(pieces := joined.pieces(span)) > 1]
 
     def _through_colours(self, data: bytes) -> list[RuleMatch]:
         """The hits in a text with terminal colour codes, which may stand inside a secret."""
         plain = _COLOURS.sub(b"", data)
-        if not (hits := self._plain_hits(plain, self.matching(plain))):
+        if not (hits := self._plain_hits(plain, self._hints.matching(plain))):
             return hits
         joined = Joined(data, [code.span() for code in _COLOURS.finditer(data)])
         return [RuleMatch(hit.kind, [joined.original(piece) for piece in hit.pieces]) for hit in hits]

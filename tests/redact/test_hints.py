@@ -23,4 +23,4 @@ def test_a_leading_group_is_spread():
 def test_it_names_the_patterns_that_match(patterns, text):
     hints = Hints(patterns)
     expected = [index for index, pattern in enumerate(patterns) if re.search(pattern, text)]
-    assert hints.owners(hints.search(text.encode())) == expected
+    assert hints.matching(text.encode()) == expected
