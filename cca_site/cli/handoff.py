@@ -68,8 +68,7 @@ def run(args: argparse.Namespace) -> int:
 def command_for(client: str, text: str) -> list[str]:
     """The command that starts a client with a brief as its first prompt."""
     escaped = text.replace("@", "\\@")  # clients would put the file that `@path` names into the prompt
-    quoted = "\n".join(markdown.quoted(escaped.splitlines()))
-    return [*registry.AGENTS[client].start, f"{_INTRODUCTION}\n\n{quoted}"]
+    return [*registry.AGENTS[client].start, f"{_INTRODUCTION}\n\n{markdown.quoted(escaped)}"]
 
 
 def start(client: str, text: str, *, ask: bool) -> int:

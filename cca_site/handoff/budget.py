@@ -42,7 +42,8 @@ class BriefEntry(Struct):
             text += "…"
         lead = " ".join(filter(None, (self.label, self.link and f"<{self.link}>")))
         answered = [f"In answer to: “{self.context}”"] if self.context else []
-        return "\n".join(["", lead, *answered, *markdown.quoted(text.splitlines())])
+        quote = [markdown.quoted(text)] if text else []
+        return "\n".join(["", lead, *answered, *quote])
 
 
 class BudgetStep(NamedTuple):

@@ -16,6 +16,7 @@ from cca_site.insights.linters import FORMATTING
 from cca_site.insights.records import Record
 from cca_site.insights.report import REPEATED
 from cca_site.model import Summary, urls
+from cca_site.support import markdown
 from cca_site.support.text import clip, printable
 
 ENOUGH_FOR_A_TREND = 6  # sessions
@@ -158,7 +159,7 @@ def _describe(fix: Fix) -> str:
 def _code(text: str) -> str:
     """A transcript's text as a short code span that it cannot leave. In one, an agent takes no `@path` as an import."""
     plain = " ".join(printable(text).replace("`", "'").split())
-    return f"`{clip(plain, _LONGEST_QUOTE)}`"
+    return markdown.code(clip(plain, _LONGEST_QUOTE))
 
 
 def _wording(kind: str, subject: str, examples: list[str], fix: Fix | None) -> _Wording:

@@ -7,6 +7,8 @@ import re
 from collections.abc import Callable
 from functools import partial
 
+from cca_site.support.markdown import fenced
+
 STAND_INS = {mark: chr(0xFDD0 + number) for number, mark in enumerate(":~\\*_|")}
 _HIDDEN = str.maketrans(STAND_INS)
 # From a drive, a share, `.`, `~` or %NAME%; or any word with a backslash that escapes nothing, as in src\lib\_a.
@@ -51,7 +53,7 @@ def _fenced_graph(block: re.Match[str]) -> str:
     commits = len(_COMMIT.findall(lines))
     has_rails = _RAIL.search(lines) is not None
     is_graph = commits > 0 and (has_rails or (commits > 1 and "**" not in lines and "`" not in lines))
-    return f"````\n{lines}\n````\n" if is_graph else block[0]
+    return fenced(lines) + "\n" if is_graph else block[0]
 
 
 # By what a text must hold for the rule to be tried.

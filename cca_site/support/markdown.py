@@ -1,11 +1,11 @@
-"""Writes the pieces of Markdown that people read: `cca view --markdown`, briefs and comments on pull requests.
+"""Writes the pieces of Markdown: code spans, fences, quotes, links, and text in which nothing is markup.
 
-The archive has its own escapes, in archive/codec/escapes.py, since its text must be read back exactly.
+The archive writes its fences and quotes here too, as bytes. Its escapes are its own, in archive/codec/escapes.py, since
+its text must be read back exactly.
 """
 
 import re
-from collections.abc import Iterable
-from urllib.parse import quote
+from urllib import parse
 
 _INLINE_MARKUP = re.compile(r"[\\`*_\[\]<>&|~]|\$(?=.*\$)")
 _ENTITIES = {"@": "&#64;", "|": "&#124;", "\\": "&#92;", "<": "&lt;", ">": "&gt;", "&": "&amp;"}
@@ -13,6 +13,8 @@ _GITHUB_MARKUP = re.compile(r"[@|\\<>&`*_\[\]~$#!]")
 # GitHub finds mentions, references, addresses and emoji after it has undone the escapes. An unseen character stops it.
 _AUTOMATIC_LINK = re.compile(r"@|#(?=\d)|:(?=\S)|\bgh-(?=\d)|\bwww(?=\.)", re.IGNORECASE)
 _WORD_JOINER = "\u2060"
+_BACKTICK = ord("`")  # one byte is found many times quicker than several
+_FENCE_RUN = re.compile(b"```+")
 
 
 def escape(line: str) -> str:
@@ -36,9 +38,28 @@ def code(line: str) -> str:
 
 def link(label: str, address: str) -> str:
     """A link. The label is Markdown already."""
-    return f"[{label}]({quote(address, safe=':/%#')})"
+    return f"[{label}]({parse.quote(address, safe=':/%#')})"
 
 
-def quoted(lines: Iterable[str]) -> list[str]:
-    """The lines of a block quote."""
-    return [f"> {line}".rstrip() for line in lines]
+def fenced(text: str, language: str = "") -> str:
+    """A code block to put into a message, with a fence of at least four backticks."""
+    return fenced_bytes(text.encode(), language.encode(), b"````").decode()
+
+
+def fenced_bytes(data: bytes, language: bytes, fence: bytes = b"```") -> bytes:
+    """A code block. Its fence is longer than any row of backticks in it."""
+    if _BACKTICK in data and (runs := _FENCE_RUN.findall(data)):
+        fence = max(fence, max(runs) + b"`")
+    return b"\n".join((fence + language, data, fence))
+
+
+def quoted(text: str) -> str:
+    """A block quote, in which every kind of line break starts a marked line. An empty text stays empty."""
+    lines = "\n".join(map(str.rstrip, text.splitlines()))
+    return quoted_bytes(lines.encode(errors="replace")).decode() if text else ""
+
+
+def quoted_bytes(data: bytes) -> bytes:
+    """A block quote of lines that have no space at their ends. Neither have the quote's."""
+    data = data.replace(b"\n", b"\n> ")
+    return (b"> " + data).replace(b"> \n", b">\n").removesuffix(b" ")

@@ -19,6 +19,7 @@ from cca_site.archive.codec.escapes import (
 from cca_site.archive.codec.schema import DIFF, EDIT_OPS, IMAGE_DATA, IMAGE_TYPE, WHOLE_TEXT
 from cca_site.model import Edit, Event, Image
 from cca_site.support.jsonl import BAD_JSON
+from cca_site.support.markdown import fenced_bytes, quoted_bytes
 
 FOLD_LINES = 10  # a longer result or thought goes inside <details>
 _OPEN, _CLOSE = b"<details><summary>Show</summary>", b"</details>"
@@ -28,7 +29,6 @@ _JSON = b" (json)"
 _EDIT_NAMES = {f"{op} file".encode(): op for op in EDIT_OPS}
 _RESERVED = frozenset({*_EDIT_NAMES, DIFF, WHOLE_TEXT, IMAGE_TYPE, IMAGE_DATA})
 
-_RUNS = re.compile(b"```+")
 _LIVE = re.compile(rb"<[A-Za-z/!?]|!\[|\]:")  # a tag, an image or a link definition
 _LIVE_OR_TILDES = re.compile(_LIVE.pattern + b"|~~~")
 _CODE_SPAN = re.compile(rb"`(?<![`\\]`)[^`\\|]+`(?!`)")
@@ -55,7 +55,7 @@ def write(event: Event) -> bytes:
         parts.append(_field(edit.op.encode() + b" file", edit.path))
         if edit.text:
             label, language = (DIFF, b"diff") if edit.op == "update" else (WHOLE_TEXT, b"text")
-            parts.append(b"- %s:\n%s" % (label, _fence(*escape(edit.text), language)))
+            parts.append(b"- %s:\n%s" % (label, fenced_bytes(escape(edit.text), language)))
     for image in event.images or ():
         parts.append(_field(IMAGE_TYPE, image.media_type))
         if image.data is not None:
@@ -72,12 +72,12 @@ def read(body: bytes, event: Event) -> None:
         label, value, fence = match.groups()
         position = match.end()
         if fence:
-            value, position = _fenced(body, position, fence)
+            value, position = _inside_fence(body, position, fence)
         _assign(event, label, unescape(value))
     if len(body) - position < 2:
         return
     if opening := _OPENING.match(body, position):
-        text, end = _fenced(body, opening.end(), opening[1])
+        text, end = _inside_fence(body, opening.end(), opening[1])
         if end + 1 < len(body) and (rest := body[end:].replace(_CLOSE, b"").rstrip(b"\n")):
             text += rest  # typed after the fence
     else:
@@ -92,20 +92,11 @@ def read(body: bytes, event: Event) -> None:
 
 
 def _text(event: Event) -> bytes:
-    data, unusual = escape(event.text)
-    if event.kind not in _QUOTED or not _is_inert(data, unusual):
-        text = _fence(data, unusual)
-    else:
-        text = _quote(data) if NEWLINE in data else b"> " + data
+    data = escape(event.text)
+    text = quoted_bytes(data) if event.kind in _QUOTED and _is_inert(data) else fenced_bytes(data, b"text")
     if event.kind in _FOLDED and data.count(NEWLINE) >= FOLD_LINES:
         return b"\n\n".join((_OPEN, text, _CLOSE))
     return text
-
-
-def _quote(data: bytes) -> bytes:
-    """The text as a block quote, with no space at any line's end."""
-    data = data.replace(b"\n", b"\n> ")
-    return (b"> " + data).replace(b"> \n", b">\n").removesuffix(b" ")
 
 
 @lru_cache(maxsize=1024)
@@ -114,20 +105,12 @@ def _label(name: str) -> bytes:
 
 
 def _field(label: bytes, value: str, language: bytes = b"text") -> bytes:
-    data, unusual = escape(value)
-    if 0 < len(value) <= _MAX_INLINE and BACKTICK not in unusual and NEWLINE not in data and not value[0].isspace():
-        return b"- %s: `%s`" % (label, data)
-    return b"- %s:\n%s" % (label, _fence(data, unusual, language))
+    if 0 < len(value) <= _MAX_INLINE and "`" not in value and "\n" not in value and not value[0].isspace():
+        return b"- %s: `%s`" % (label, escape(value))
+    return b"- %s:\n%s" % (label, fenced_bytes(escape(value), language))
 
 
-def _fence(data: bytes, unusual: bytes, language: bytes = b"text") -> bytes:
-    fence = b"```"
-    if BACKTICK in unusual and (runs := _RUNS.findall(data)):
-        fence = b"`" + max(runs)
-    return b"\n".join((fence + language, data, fence))
-
-
-def _fenced(body: bytes, start: int, fence: bytes) -> tuple[bytes, int]:
+def _inside_fence(body: bytes, start: int, fence: bytes) -> tuple[bytes, int]:
     """What is inside a fence whose opening line ends at `start`, and where the fence ends."""
     close = body.find(BACKTICK, start)  # one byte is found many times quicker than several
     if close >= 0 and not (body[close - 1] == NEWLINE and body.startswith(fence, close)):
@@ -137,9 +120,9 @@ def _fenced(body: bytes, start: int, fence: bytes) -> tuple[bytes, int]:
     return body[start + 1 : close - 1], close + len(fence)
 
 
-def _is_inert(data: bytes, unusual: bytes) -> bool:
+def _is_inert(data: bytes) -> bool:
     """Whether no HTML or image can come alive when the text is rendered as Markdown. In doubt, it is not."""
-    suspect = LESS_THAN in unusual or (BANG in data and b"![" in data) or (CLOSING_BRACKET in data and b"]:" in data)
+    suspect = LESS_THAN in data or (BANG in data and b"![" in data) or (CLOSING_BRACKET in data and b"]:" in data)
     if not suspect or not _LIVE.search(data):
         return True
     fence = b""

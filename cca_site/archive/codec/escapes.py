@@ -24,12 +24,8 @@ _SURROGATES = range(0xD800, 0xE000)
 _ORDINARY = bytes(set(range(0x20, 0x7F)) - set(b"<`")) + b"\n\t"
 
 
-def escape(text: str) -> tuple[bytes, bytes]:
-    """Escape a text for the file.
-
-    Also returns its unusual bytes: `<`, backticks and all that is not plain ASCII text. Callers search those few
-    instead of the whole text.
-    """
+def escape(text: str) -> bytes:
+    """Escape a text for the file."""
     data = text.encode()
     unusual = data.translate(None, _ORDINARY)
     if unusual:
@@ -41,7 +37,7 @@ def escape(text: str) -> tuple[bytes, bytes]:
             data = _LONG_RUN.sub(lambda run: _hex("`").encode() * len(run[0]), data)
     if NEWLINE in data:
         data = _AFTER_SPACE.sub(_KEPT_BREAK, data)
-    return data + LINE_END if data and data[-1] in b" \t" else data, unusual
+    return data + LINE_END if data and data[-1] in b" \t" else data
 
 
 def unescape(data: bytes) -> str:

@@ -21,14 +21,14 @@ def edited_paths(data: bytes) -> bytes:
 
 def naming(names: list[str]) -> re.Pattern[bytes]:
     """A pattern that a file's `edited_paths` hold if `calls_editing` may find a call in it for these names."""
-    return re.compile(b"|".join(re.escape(escape(name)[0]) for name in names))
+    return re.compile(b"|".join(re.escape(escape(name)) for name in names))
 
 
 def calls_editing(data: bytes, names: list[str]) -> Session | None:
     """A thread with only the calls that may have edited a file with one of these names; None if there are none."""
     calls: dict[int, bytes] = {}
     for name in names:
-        needle = escape(name)[0]
+        needle = escape(name)
         if needle in data:
             data = reader.normalize(data)
             calls |= _calls(data, needle)

@@ -12,7 +12,7 @@ from cca_site.sources.cursor.bubbles import Bubble
 from cca_site.sources.cursor.messages import adopt
 from cca_site.sources.sqlite import read_only
 from cca_site.sources.thread import Thread
-from cca_site.support import times
+from cca_site.support import markdown, times
 from cca_site.support.errors import CcaError
 from cca_site.support.jsonl import note
 from cca_site.support.loose import as_count, as_dict, as_list, as_text, dig, first_text, objects, unwrap, unwrap_object
@@ -161,7 +161,7 @@ def _add_text(thread: Thread, bubble: Bubble) -> None:
     has_code = bubble.code_blocks and not dig(bubble.tool_former_data, "tool")
     for block in objects(bubble.code_blocks) if has_code else ():
         if (code := as_text(block.get("content")).strip("\n")) and code.strip() not in text:
-            text += f"\n\n````{as_text(block.get('languageId'))}\n{code}\n````"
+            text += "\n\n" + markdown.fenced(code, as_text(block.get("languageId")))
     if text.strip() and not (bubble.is_thought is True and text.strip() == thought):
         add("reply", Event("thinking" if bubble.is_thought is True else "reply", text=text.strip("\n"), time=time))
     details = unwrap_object(bubble.error_details) if bubble.error_details else {}
