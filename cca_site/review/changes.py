@@ -10,6 +10,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from cca_site.blame.replay import CLOCK_SLACK
+from cca_site.review.commits import GitCommit, brought_by_each, read_log
 from cca_site.support import git, times
 from cca_site.support.errors import CcaError
 
@@ -27,23 +28,6 @@ _MERGE_MESSAGES = (
     re.compile(r"(?P<title>.*) \(#(?P<number>\d+)\)(?:\n|$)"),
     re.compile(r"Merge branch '(?P<branch>[^']+)'(?: into \S+)?(?:\n|$)"),
 )
-
-
-class GitCommit(Struct, gc=False):
-    hash: str
-    parents: list[str]
-    author: str
-    time: int  # when it was committed
-    message: str
-
-    @property
-    def subject(self) -> str:
-        return self.message.partition("\n")[0]
-
-    @property
-    def last_brought(self) -> str:
-        """The last commit that it brought to its branch: for a merge, its second parent; otherwise itself."""
-        return self.parents[1] if len(self.parents) > 1 else self.hash
 
 
 class Change(Struct, kw_only=True, dict=True):
@@ -90,7 +74,7 @@ class Changes:
 
     def __init__(self, root: Path) -> None:
         self.root = root
-        self._seen: dict[str, GitCommit] = {}  # by hash
+        self._ranges: dict[tuple[str, str], list[GitCommit]] = {}  # the commits that were read ahead, by base and head
 
     def find(self, target: str | None = None) -> Change:
         """The change that a person names: NUMBER, BRANCH, COMMIT or BASE..HEAD; by default, the work in hand."""
@@ -139,7 +123,7 @@ class Changes:
     def of_commit(self, name: str) -> Change:
         """What one commit changed. For a merge, that is all that it brought in."""
         commit = self._commit(name)
-        (own,) = self._log("--max-count=1", commit)
+        (own,) = read_log(self.root, "--max-count=1", commit)
         if own.parents:
             change = self.between(own.parents[0], own.last_brought)
         elif self._shallow_hint():
@@ -161,16 +145,27 @@ class Changes:
     def complete(self, change: Change) -> Change:
         """One of `landed` or `open`, with its commits and the one that it forked from."""
         assert change.base and change.head
-        head = self._seen.get(change.head)
-        if head and head.parents == [change.base]:
-            commits = [head]
-        else:
-            commits = self._log("--reverse", f"{change.base}..{change.head}")
+        commits = self.commits_of(change)
         starts = {parent for commit in commits for parent in commit.parents} - {commit.hash for commit in commits}
-        fork = starts.pop() if len(starts) == 1 else git.ask(self.root, "merge-base", change.base, change.head)
+        if len(starts) == 1:
+            fork: str | None = starts.pop()
+        elif starts and starts <= self._places.keys():  # it took in the default branch, and last did so here
+            fork = max(starts, key=self._places.__getitem__)
+        else:
+            fork = git.ask(self.root, "merge-base", change.base, change.head)
         if fork is None:
             raise CcaError(f"{change.base[:7]} and {change.head[:7]} have no commit in common{self._shallow_hint()}")
         return replace(change, base=fork, commits=commits)
+
+    def commits_of(self, change: Change) -> list[GitCommit]:
+        """Those that its head has and its base lacks, oldest first."""
+        known = self._ranges.get((change.base or "", change.head or ""))
+        return known or read_log(self.root, "--reverse", f"{change.base}..{change.head}")
+
+    def read_ahead(self, landed: list[Change]) -> None:
+        """Read the commits of some landed changes at once, which is far quicker than for each in turn."""
+        oldest = min(self._places[change.base or ""] for change in landed)
+        self._ranges |= brought_by_each(self.root, self._line[oldest + 1 :])
 
     @cached_property
     def exist(self) -> bool:
@@ -207,9 +202,7 @@ class Changes:
         """All that reached the default branch, newest first: merges, squashes and single commits."""
         found: list[Change] = []
         last_merges: dict[str, int] = {}
-        for commit in self._log("--first-parent", "--reverse", self.default) if self.default else ():
-            if not commit.parents:
-                continue
+        for commit in self._line[1:]:
             change = self._brought_by(commit)
             if change.branch:
                 change.since, last_merges[change.branch] = last_merges.get(change.branch), commit.time
@@ -221,7 +214,7 @@ class Changes:
         """The commit that the default branch began with, complete. A shallow clone does not have it."""
         if self.default is None or self._shallow_hint():
             return None
-        (commit,) = self._log("--first-parent", "--max-parents=0", self.default)
+        commit = self._line[0]
         return replace(self.of_commit(commit.hash), closed=commit.time)
 
     @cached_property
@@ -262,6 +255,16 @@ class Changes:
         return {int(number): commit for number, commit in self._named_refs(_PULL_REF)}
 
     @cached_property
+    def _line(self) -> list[GitCommit]:
+        """The default branch's first-parent line, oldest first."""
+        return read_log(self.root, "--first-parent", "--reverse", self.default_commit) if self.default else []
+
+    @cached_property
+    def _places(self) -> dict[str, int]:
+        """The index of each commit in `_line`, by its hash."""
+        return {commit.hash: place for place, commit in enumerate(self._line)}
+
+    @cached_property
     def _refs(self) -> dict[str, tuple[str, str]]:
         """Each ref's commit, and the ref that it points to if it is symbolic. Local branches come last."""
         listed = git.run(self.root, "for-each-ref", "--sort=-refname", "--format=%(refname) %(objectname) %(symref)")
@@ -280,7 +283,7 @@ class Changes:
 
     def _merged_elsewhere(self, number: int) -> Change | None:
         """A pull request that was merged into another branch than the default one."""
-        commits = self._log("--branches", "--remotes", "--reverse", "--min-parents=1", f"--grep=[#!]{number}")
+        commits = read_log(self.root, "--branches", "--remotes", "--reverse", "--min-parents=1", f"--grep=[#!]{number}")
         return next((change for change in map(self._brought_by, commits) if change.number == number), None)
 
     def _named_refs(self, pattern: re.Pattern[str]) -> Iterator[tuple[str, str]]:
@@ -296,17 +299,6 @@ class Changes:
             change.since = next((merged.closed for merged in self.landed if merged.branch == name), None)
             change.number = next((number for number, tip in self.pulls.items() if tip == head), None)
         return change
-
-    def _log(self, *arguments: str) -> list[GitCommit]:
-        options = ("-z", "--no-show-signature", "--encoding=UTF-8", "--format=%H%n%P%n%an%n%ct%n%B")
-        records = git.run(self.root, "log", *options, *arguments, "--").decode(errors="replace").split("\0")
-        rows = (record.split("\n", 4) for record in records if record)
-        commits = [
-            GitCommit(name, parents.split(), author, int(time) * 1000, message.strip())
-            for name, parents, author, time, message in rows
-        ]
-        self._seen.update((commit.hash, commit) for commit in commits)
-        return commits
 
     @property
     def default_commit(self) -> str:

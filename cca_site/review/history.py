@@ -22,7 +22,8 @@ from cca_site.library import Library
 from cca_site.model.urls import slug
 from cca_site.review import diff, screening
 from cca_site.review.authorship import ChangedLines
-from cca_site.review.changes import Change, Changes, GitCommit
+from cca_site.review.changes import Change, Changes
+from cca_site.review.commits import GitCommit
 from cca_site.review.contents import FileReader
 from cca_site.review.diff import FileDiff
 from cca_site.review.members import Member, Recorded

@@ -1,5 +1,6 @@
 """Finding a change in git, and reading its diff."""
 
+import random
 import subprocess
 
 import pytest
@@ -8,7 +9,7 @@ from hypothesis import strategies as st
 
 from cca_site.review import Changes, diff
 from cca_site.review.contents import FileReader
-from cca_site.support.git import GitError
+from cca_site.support import git
 from tests.histories import fake_token
 from tests.review.team import CART, TAX
 
@@ -95,6 +96,30 @@ def test_lines_keep_their_numbers_when_a_secret_spans_several(shop):
     )
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_commits_that_are_read_ahead_are_those_that_git_lists(shop, seed):
+    chance, script = random.Random(seed), []
+    for number in range(1, 31):
+        parents = chance.sample(range(max(number - 6, 1), number), min(number - 1, chance.choice([1, 1, 2, 2, 3])))
+        script += [
+            "commit refs/heads/tangle",
+            f"mark :{number}",
+            f"committer a <a> {1000 + number // 3} +0000",
+            "data 0",
+        ]
+        script += [f"{'merge' if place else 'from'} :{parent}" for place, parent in enumerate(parents)]
+    git.run(shop.repo, "fast-import", "--quiet", stdin="\n".join([*script, ""]).encode())
+    shop.git("update-ref", "refs/heads/main", "tangle")
+    changes = Changes(shop.repo)
+    changes.read_ahead(changes.landed[:-1])
+    assert len(changes.landed) > 3
+    for change in changes.landed:
+        complete = changes.complete(change)
+        listed = shop.git("rev-list", "--reverse", f"{change.base}..{change.head}").split()
+        assert [commit.hash for commit in complete.commits] == listed
+        assert complete.base in shop.git("merge-base", "--all", change.base, change.head).split()
+
+
 def test_diffs_that_are_read_together_are_those_that_are_read_alone(shop):
     shop.put("cart.py", CART)
     first = shop.commit()
@@ -127,7 +152,7 @@ def test_one_reader_gives_the_files_of_several_commits(shop):
             "a b/cart.py": CART,
         }
         assert reader.read(second, ["a b/cart.py"]) == {"a b/cart.py": "no line feed"}
-    with FileReader(shop.repo / "nowhere") as reader, pytest.raises(GitError):
+    with FileReader(shop.repo / "nowhere") as reader, pytest.raises(git.GitError):
         reader.read(first, ["empty"])
 
 

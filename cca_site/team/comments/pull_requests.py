@@ -8,7 +8,7 @@ from urllib.parse import urlencode
 from msgspec import Struct
 
 from cca_site.review import Change, Changes
-from cca_site.review.changes import GitCommit
+from cca_site.review.commits import GitCommit
 from cca_site.support import times
 from cca_site.support.errors import CcaError
 from cca_site.team.github import GitHub
