@@ -1,3 +1,5 @@
+from bisect import bisect_right
+
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -32,6 +34,14 @@ def test_a_revised_list_is_the_one_that_a_fresh_start_gives(old, new, rest, coun
 
 
 def test_shards_hold_the_whole_list_in_order():
-    listed = {f"word{number}": "#" + "$" * (number % 50) for number in range(1000)}
-    cut = list(shards.cut(listed))
+    listed = {f"{number}": "#" + "$" * (number % 90) for number in range(1000)}
+    starts, cut = zip(*shards.cut(listed), strict=True)
     assert len(cut) > 5 and list(shards.joined(cut).items()) == sorted(listed.items())
+    assert all(word in cut[bisect_right(starts, word) - 1][0].split() for word in listed)
+
+
+def test_words_that_start_alike_share_a_shard(monkeypatch):
+    monkeypatch.setattr(shards, "SHARD", 8)
+    listed = dict.fromkeys(["bag", "cart", "carts", "carttotal", "cash", "tax", "total"], "#")
+    cut = [(start, words) for start, (words, _) in shards.cut(listed)]
+    assert cut == [("b", "bag cart carts carttotal"), ("cas", "cash tax"), ("to", "total")]

@@ -77,4 +77,4 @@ def test_few_cuts_move_when_an_old_session_goes():
     members = [search_index.IndexedSession(urls.slug(str(number)), "", "") for number in range(3000)]
     before, after = search_index.split(members), search_index.split(members[:500] + members[501:])
     assert [member for group in before for member in group] == members
-    assert sum(group not in before for group in after) <= 2 and len(before) > 10
+    assert sum(group not in before for group in after) <= 2 and len(before) > 5

@@ -25,6 +25,7 @@ log = logging.getLogger(__name__)
 
 FOLDER = "search-index"
 FEWEST, MOST = 224, 336  # sessions in a segment: more slow a rebuild, and fewer add requests to each search
+_LARGE_SITE = 1500  # sessions, from which segments are twice that size
 _WORK = 100_000  # a session's words take as long as this many bytes of archive do to render
 _CUT_ODDS = 64  # past FEWEST, one session in this many starts a new segment
 _RECENT_ODDS = 16  # and one in this many may start the segment of the newest
@@ -44,7 +45,7 @@ class Segment(Struct):
 
     stem: str  # a shard's address is this, its number and `.js`
     version: str
-    starts: list[str]  # each shard's first word
+    starts: list[str]  # the first letters of each shard's first word
     owners: list[int]  # of each thread, its session's place among the segment's
     suffixes: list[str]
     sizes: list[int]
@@ -105,10 +106,11 @@ def split(members: list[IndexedSession]) -> list[list[IndexedSession]]:
         ),
         len(members),
     )
+    fewest, most = (FEWEST, MOST) if len(members) < _LARGE_SITE else (2 * FEWEST, 2 * MOST)
     groups: list[list[IndexedSession]] = []
     for place, member in enumerate(members):
-        size = len(groups[-1]) if groups else MOST
-        if place == recent or size >= MOST or (size >= FEWEST and hashes[place] % _CUT_ODDS == 0):
+        size = len(groups[-1]) if groups else most
+        if place == recent or size >= most or (size >= fewest and hashes[place] % _CUT_ODDS == 0):
             groups.append([])
         groups[-1].append(member)
     return groups
@@ -138,8 +140,8 @@ class _Job(Struct):
                 segment.versions.append(thread.version)
         listed, before = self._last_version(_name(group), dict(sessions))
         files, check = [], 0
-        for number, shard in enumerate(shards.cut(shards.revised(listed, before, threads))):
-            segment.starts.append(shard[0].partition(" ")[0])
+        for number, (start, shard) in enumerate(shards.cut(shards.revised(listed, before, threads))):
+            segment.starts.append(start)
             files.append(data_file(f"{segment.stem}{number}.js", shard))
             check = crc32(files[-1].content, check)
         segment.version = f"{check:x}"

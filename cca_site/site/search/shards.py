@@ -3,18 +3,22 @@
 A place is one field of one thread: the thread's number times the number of fields, plus the field's. A word's places
 are written as text, each as the step from the one before, which is mostly one character.
 
-Words are sorted and cut into shards, so a prefix is in one or two of them and their names are mere numbers.
+Words are sorted and cut into shards, so a prefix is mostly in one of them and their names are mere numbers.
 """
 
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import accumulate, chain, zip_longest
+from os.path import commonprefix
 
 from cca_site.search.words import expansions
 from cca_site.site.search.words import FIELDS, ThreadWords
 
-SHARD = 4000  # places in a shard
+SHARD = 8000  # places in a shard
+_STRETCH = 3  # times that many are allowed, to keep together the words that start alike
+_STEMS = (3, 4, 5, 6)  # letters that such words may share, the best first
+_LAST_CHARACTER = chr(0x10FFFF)
 _WORD_COST = 3  # places that a word itself counts as in a shard
 _ZERO = ord("#")  # the character for a step of 0. JSON would escape most of those before it
 _LEAP, _LEAP_SIZE = "!", 2000  # a longer step starts with this character, once for each time that it holds the size
@@ -39,16 +43,19 @@ def revised(listed: WordList, before: list[ThreadWords], now: list[ThreadWords])
     return listed | _written(come, len(now) * len(FIELDS))
 
 
-def cut(listed: WordList) -> Iterator[Shard]:
-    """A word list in shards of about SHARD places."""
+def cut(listed: WordList) -> Iterator[tuple[str, Shard]]:
+    """A word list in shards of about SHARD places, each with the shortest text that sorts between it and the last."""
     words = sorted(listed)
     steps = [listed[word] for word in words]
     sizes = list(accumulate([len(text) + _WORD_COST for text in steps], initial=0))  # of all before each word
-    start = 0
+    start, last = 0, ""
     while start < len(words):
-        end = bisect_left(sizes, sizes[start] + SHARD, start)
-        yield " ".join(words[start:end]), " ".join(steps[start:end])
-        start = end
+        full = min(bisect_left(sizes, sizes[start] + SHARD), len(words))
+        ends = (bisect_left(words, words[full - 1][:length] + _LAST_CHARACTER) for length in _STEMS)
+        end = next((end for end in ends if sizes[end] - sizes[start] <= _STRETCH * SHARD), full)
+        opening = words[start][: len(commonprefix([last, words[start]])) + 1]
+        yield opening, (" ".join(words[start:end]), " ".join(steps[start:end]))
+        start, last = end, words[end - 1]
 
 
 def joined(shards: Iterable[Shard]) -> WordList:
