@@ -20,7 +20,7 @@ from cca_site.archive import store
 from cca_site.export import prepare
 from cca_site.model import totals
 from cca_site.redact import Redactor
-from cca_site.site import pipeline, render
+from cca_site.site import pipeline, render, thread_data
 from cca_site.site.building.writer import Writer
 from cca_site.site.context import Contents, Site
 from cca_site.site.data import data_file
@@ -107,13 +107,14 @@ class Parts:
         family = Family(session, self.site, TABS)
         self._timed(ANALYSIS, lambda: (family.study.ledger, family.study.findings, family.study.test_runs))
         for view in family.views:
+            self._pages(TAB_PARTS["viewer"], lambda view: list(thread_data.of(view).files()), view)
             for tab in TABS:  # the viewer is first, and pays for what all share
                 if tab.unavailable(view) is None:
                     self._pages(TAB_PARTS[tab.name], tab.render, view)
             self._move_inspector_data(view)
         summary = totals.summarize(session, path)
         digest = self._timed(REPORTS, work.digest, family.study, summary)
-        digest.words = self._timed(SEARCH, search_words.store, session, summary, self.words)
+        digest.words = self._timed(SEARCH, lambda: search_words.store(search_words.gather(session, summary), self.words))
         return SiteSession(summary, digest)
 
     def _move_inspector_data(self, view):

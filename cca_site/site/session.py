@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from contextlib import closing
-from itertools import chain
 
 from cca_site.analysis.study import SessionAnalysis
 from cca_site.model import Session
@@ -27,9 +26,12 @@ class SessionPages:
         self._views = Family(session, site, TABS, study).views
 
     def all(self) -> Iterator[File]:
-        """Render every tab that each thread has, one after another."""
+        """Render every tab that each thread has, and its data, one after another."""
         tabs = ((view, tab) for view in self._views for tab in TABS if tab.unavailable(view) is None)
-        return chain.from_iterable(tab.render(view) for view, tab in tabs)
+        for view, tab in tabs:
+            yield from tab.render(view)
+        for view in self._views:
+            yield from thread_data.of(view).files()
 
     def at(self, url: str) -> list[File]:
         """The files that are rendered together with the one at an address. If there is none, they do not hold it."""
@@ -37,7 +39,7 @@ class SessionPages:
         if view is None:
             return []
         if not url.endswith(".html"):
-            return thread_data.of(view).files
+            return thread_data.of(view).at(url)
         tab = next((tab for tab in TABS if view.path(tab.name) == url and tab.unavailable(view) is None), None)
         return tab.render(view) if tab else []
 

@@ -5,7 +5,7 @@ last file of long results.
 """
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import Any, NamedTuple
 from zlib import crc32
@@ -30,10 +30,24 @@ _RISING = ("time", "line", "api")
 
 
 class ThreadData(NamedTuple):
-    """A thread's data files."""
+    """A thread's data files.
 
-    files: list[File]
+    Long results are most of a large session, and a live page seldom asks for them, so they are packed on request.
+    """
+
     address: str  # the head file's, for `CcaThread.load`
+    packed: list[File]  # the head file, then those of the earlier events
+    results: dict[str, dict[str, str]]  # by their file's path, the texts of long results by key
+
+    def files(self) -> Iterator[File]:
+        """All of them, the head file first."""
+        yield from self.packed
+        for path, texts in self.results.items():
+            yield data_file(path, texts)
+
+    def at(self, path: str) -> list[File]:
+        """Some of them, with the one at a path if there is one."""
+        return [data_file(path, self.results[path])] if path in self.results else self.packed
 
 
 class Long(Struct, gc=False):
@@ -54,22 +68,22 @@ class Extras(Struct, gc=False):
 
 @once_per_view
 def of(view: View) -> ThreadData:
-    """A thread's events and figures, for every page that loads them. The Discussion tab writes the files."""
+    """A thread's events and figures, for every page that loads them."""
     stem, thread, rows = view.stem, view.thread, view.rows
     results = _LongResults()
     starts = range(0, len(thread.events) or 1, CHUNK)
     *full, last = [_chunk(thread.events[start : start + CHUNK], rows, results) for start in starts]
     earlier = [data_file(f"{stem}.{number}.js", chunk) for number, chunk in enumerate(full)]
-    long = [data_file(f"{stem}.r{number}.js", texts) for number, texts in enumerate(results.files)]
+    long = {f"{stem}.r{number}.js": texts for number, texts in enumerate(results.files)}
     head = {
         "about": inspector.about(view),
         "requests": _columns(thread.requests),
         "events": last,
         "earlier": [address(file) for file in earlier],
-        "results": [address(file) for file in long],
+        "results": [f"{path}?{version:x}" for path, version in zip(long, results.versions, strict=True)],
     }
     file = data_file(view.data_path, head)
-    return ThreadData([file, *earlier, *long], address(file))
+    return ThreadData(address(file), [file, *earlier], long)
 
 
 def _chunk(events: list[Event], rows: dict[str, CallRow], results: "_LongResults") -> dict[str, Any]:
@@ -125,12 +139,16 @@ class _LongResults:
 
     def __init__(self) -> None:
         self.files: list[dict[str, str]] = []
+        self.versions: list[int] = []  # of each file; it changes with what the file holds
         self._room = 0
 
     def add(self, result: Event) -> Long:
         if self._room <= 0:
             self.files.append({})
+            self.versions.append(0)
             self._room = RESULTS_FILE
         self.files[-1][result.key] = result.text
         self._room -= len(result.text)
-        return Long(len(self.files) - 1, crc32(result.text.encode()))
+        check = crc32(result.text.encode())
+        self.versions[-1] = crc32(f"{result.key} {check}".encode(), self.versions[-1])
+        return Long(len(self.files) - 1, check)

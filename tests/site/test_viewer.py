@@ -55,7 +55,9 @@ def test_a_huge_prompt_is_folded_and_whole_in_the_data():
     (fold,) = items(session)
     assert (fold.key, fold.row.kind, fold.row.outcome) == ("log", "prompt", "1M chars")
     assert len(sample.render(session, "sessions")[MAIN]) < LONGEST_MESSAGE / 10
-    assert text.replace("\n", "\\n").encode() in zlib.decompress(thread_data.of(thread(session)).files[0].deflated, -15)
+    assert text.replace("\n", "\\n").encode() in zlib.decompress(
+        thread_data.of(thread(session)).packed[0].deflated, -15
+    )
 
 
 def test_rows_read_without_scripts():
@@ -181,14 +183,14 @@ def test_a_failures_last_words(output, line):
 def test_a_growing_thread_changes_only_its_head_file(monkeypatch):
     monkeypatch.setattr(thread_data, "CHUNK", 10)
     session = sample.everything()
-    before = thread_data.of(thread(session)).files
+    before = list(thread_data.of(thread(session)).files())
     session.events.append(Event("thinking", "new", "More"))
-    after = thread_data.of(thread(session)).files
+    after = list(thread_data.of(thread(session)).files())
     assert [old == new for old, new in zip(before, after, strict=True)] == [False, True, True, True, True]
 
 
 def test_a_long_result_is_in_a_file_of_its_own_and_prose_is_in_the_data():
-    head, results = (data_files.unpack(file.content) for file in thread_data.of(thread(sample.everything())).files)
+    head, results = (data_files.unpack(file.content) for file in thread_data.of(thread(sample.everything())).files())
     texts = {tool: [body[0] for body in bodies] for tool, bodies in head["events"]["bodies"].items()}
     assert texts[""][0] == "Fix the **cart** total."
     assert sample.LOG[: thread_data.START] in texts["Bash"] and sample.LOG not in texts["Bash"]

@@ -147,7 +147,7 @@ var CcaLive = (() => {
         continue;
       }
       const start = performance.now();
-      const parsed = news.html === null ? null : new DOMParser().parseFromString(news.html, "text/html");
+      const parsed = news.html === null ? null : new DOMParser().parseFromString(CcaTurns.shortened(news.html), "text/html");
       if (news.build !== build || (parsed && (standing === "gone" || assetsOf(parsed) !== assets || mustReload()))) return reload(signal);
       // A page that went wrong halfway is put right by loading it again.
       await (updating = take(news, parsed).catch((error) => (console.error(error), CcaPlace.reload())));

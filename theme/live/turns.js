@@ -4,6 +4,10 @@ var CcaTurns = (() => {
   const FEW = 3; // changed turns, beyond which the whole thread is gone over at once
   /** @type {Map<string, Element>} Each part of the thread as the server last wrote it, by id. */
   let written = new Map();
+  const TURN = /<section id="(t-[^"]*)"[^]*?<\/?section\b>?/g; // up to its end, or to a section inside it
+  /** @type {Map<string, string>} The HTML of each of those turns. */
+  let texts = new Map();
+  let coming = texts; // and of those that `update` will be given next
 
   /** @param {Iterable<Element>} elements */
   const byId = (elements) => new Map([...elements].map((element) => [element.id, element]));
@@ -12,6 +16,15 @@ var CcaTurns = (() => {
   function start() {
     const copy = /** @type {Element | undefined} */ (document.getElementById("thread")?.cloneNode(true));
     written = byId(copy?.children ?? []);
+  }
+
+  /** The page's HTML with each unchanged turn left empty, since a long thread is slow to parse. @param {string} html */
+  function shortened(html) {
+    coming = new Map();
+    return html.replace(TURN, (text, id) => {
+      if (text.endsWith("</section>")) coming.set(id, text);
+      return texts.get(id) === text ? `<section id="${id}" data-unchanged></section>` : text;
+    });
   }
 
   /** @param {HTMLElement} turn From the server. @param {HTMLElement | null} old */
@@ -38,10 +51,11 @@ var CcaTurns = (() => {
     const changed = [];
     /** @type {Element | undefined} */
     let last;
-    for (const part of [...fresh.children]) {
+    const parts = [...fresh.children].map((part) => (part.hasAttribute("data-unchanged") && written.get(part.id)) || part);
+    for (const part of parts) {
       const old = shown.get(part.id) ?? null;
       shown.delete(part.id);
-      if (old && written.get(part.id)?.isEqualNode(part)) {
+      if (old && (written.get(part.id) === part || written.get(part.id)?.isEqualNode(part))) {
         last = old;
         continue;
       }
@@ -53,12 +67,12 @@ var CcaTurns = (() => {
       last = turn;
     }
     for (const gone of shown.values()) gone.remove();
-    written = byId(fresh.children);
+    [written, texts] = [byId(parts), coming];
     fresh.replaceChildren();
     for (const [turn] of changed.length > FEW ? [[root]] : changed) CcaViewer.apply(turn);
     for (const [turn, open] of changed) CcaFolds.reopen(turn, open);
     return count() > had;
   }
 
-  return { start, update };
+  return { start, shortened, update };
 })();

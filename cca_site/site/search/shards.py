@@ -10,7 +10,6 @@ from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import accumulate, chain, zip_longest
-from os.path import commonprefix
 
 from cca_site.search.words import expansions
 from cca_site.site.search.words import FIELDS, ThreadWords
@@ -44,7 +43,7 @@ def revised(listed: WordList, before: list[ThreadWords], now: list[ThreadWords])
 
 
 def cut(listed: WordList) -> Iterator[tuple[str, Shard]]:
-    """A word list in shards of about SHARD places, each with the shortest text that sorts between it and the last."""
+    """A word list in shards of about SHARD places, each with the shortest start that sorts after the one before."""
     words = sorted(listed)
     steps = [listed[word] for word in words]
     sizes = list(accumulate([len(text) + _WORD_COST for text in steps], initial=0))  # of all before each word
@@ -53,7 +52,7 @@ def cut(listed: WordList) -> Iterator[tuple[str, Shard]]:
         full = min(bisect_left(sizes, sizes[start] + SHARD), len(words))
         ends = (bisect_left(words, words[full - 1][:length] + _LAST_CHARACTER) for length in _STEMS)
         end = next((end for end in ends if sizes[end] - sizes[start] <= _STRETCH * SHARD), full)
-        opening = words[start][: len(commonprefix([last, words[start]])) + 1]
+        opening = next(letters for letters in accumulate(words[start]) if letters > last)
         yield opening, (" ".join(words[start:end]), " ".join(steps[start:end]))
         start, last = end, words[end - 1]
 

@@ -69,9 +69,9 @@ class Discussion(Struct, kw_only=True):
 
 
 def files(view: View) -> list[File]:
-    """A thread's Discussion page, and its data files."""
-    data = thread_data.of(view).files
-    return [render.page(view.site, view.path(), "cca/session.html", discussion(view), data), *data]
+    """A thread's Discussion page."""
+    data = thread_data.of(view).files()
+    return [render.page(view.site, view.path(), "cca/session.html", discussion(view), data)]
 
 
 def discussion(view: View) -> Discussion:

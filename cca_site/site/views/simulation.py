@@ -65,7 +65,7 @@ def unavailable(thread: View) -> str | None:
 
 def files(thread: View) -> list[File]:
     """A session's Simulation page."""
-    loaded = (file for source in thread.family.views if source.rows for file in thread_data.of(source).files)
+    loaded = (file for source in thread.family.views if source.rows for file in thread_data.of(source).files())
     return [render.page(thread.site, thread.path("simulation"), "cca/simulation.html", view(thread), loaded)]
 
 

@@ -60,7 +60,7 @@ def unavailable(thread: View) -> str | None:
 def files(thread: View) -> list[File]:
     """A thread's Dashboard page."""
     scope = Scope(thread)
-    loaded = (file for source in _sources(scope) for file in thread_data.of(source).files)
+    loaded = (file for source in _sources(scope) for file in thread_data.of(source).files())
     return [render.page(thread.site, thread.path("dashboard"), "cca/dashboard.html", view(scope), loaded)]
 
 
