@@ -114,7 +114,9 @@ class Parts:
             self._move_inspector_data(view)
         summary = totals.summarize(session, path)
         digest = self._timed(REPORTS, work.digest, family.study, summary)
-        digest.words = self._timed(SEARCH, lambda: search_words.store(search_words.gather(session, summary), self.words))
+        digest.words = self._timed(
+            SEARCH, lambda: search_words.store(search_words.gather(session, summary), self.words)
+        )
         return SiteSession(summary, digest)
 
     def _move_inspector_data(self, view):

@@ -53,14 +53,17 @@ var CcaRanking = (() => {
     return [...starts.keys()].filter((number) => number === first || (open && number > first && starts[number].startsWith(word)));
   }
 
+  /** @param {Uint16Array<ArrayBuffer>} masks @param {Uint16Array<ArrayBuffer>} others */
+  const union = (masks, others) => masks.map((mask, place) => mask | others[place]);
+
   /** @param {SearchCatalog} catalog @param {(address: string) => Promise<[string, string]>} load */
   function open({ fields, sessions: columns, segments }, load) {
     /** @type {SearchSession[]} */
     const sessions = columns.key.map((key, place) => {
-      const { started, minutes, recency, project, user, branch, agent } = columns;
-      const ended = started[place] === null ? null : (started[place] + Math.max(minutes[place], 0)) * 60_000;
-      const facts = { project: project[place], user: user[place], branch: branch[place], agent: agent[place] };
-      return { key, started: ended === null ? null : started[place] * 60_000, ended, recency: recency[place], ...facts };
+      const started = columns.started[place] === null ? null : columns.started[place] * 60_000;
+      const ended = started === null ? null : started + columns.minutes[place] * 60_000;
+      const { recency, project, user, branch, agent } = columns;
+      return { key, started, ended, recency: recency[place], project: project[place], user: user[place], branch: branch[place], agent: agent[place] };
     });
     /** @type {SearchThread[]} */
     const threads = [];
@@ -85,7 +88,7 @@ var CcaRanking = (() => {
           const [words, steps] = (await load(`${stem}${number}.js?${version}`)).map((list) => list.split(" "));
           words.forEach((found, index) => {
             if (found !== word && (word === option || !found.startsWith(word))) return;
-            for (const place of placesOf(steps[index])) masks[offsets[segment] + Math.floor(place / fields.length)] |= 1 << place % fields.length;
+            for (const place of placesOf(steps[index])) masks[offsets[segment] + Math.floor(place / fields.length)] |= 1 << (place % fields.length);
           });
         }),
       );
@@ -93,8 +96,10 @@ var CcaRanking = (() => {
       return masks;
     }
 
-    /** @param {number} mask */
-    const within = (mask) => fields.filter((_, bit) => mask & (1 << bit));
+    // For each set of fields, as bits: what a word in them weighs, and the bonus for having every term in them.
+    const subsets = Array.from({ length: 1 << fields.length }, (_, mask) => fields.filter((_, bit) => mask & (1 << bit)));
+    const weights = subsets.map((within) => within.reduce((sum, field) => sum + field[1], 0));
+    const bonuses = subsets.map((within) => Math.max(0, ...within.map((field) => field[2])));
 
     /** The threads that have nearly every term, best first. @param {SearchQuery} query @returns {Promise<SearchCandidate[]>} */
     async function rank(query) {
@@ -105,21 +110,22 @@ var CcaRanking = (() => {
         const count = found.reduce((sum, mask) => sum + Number(mask > 0), 0);
         return Math.log(1 + (threads.length - count + 0.5) / (count + 0.5));
       });
-      const lists = needs.map((parts) => parts.map((part) => part.map((option) => masks[options.indexOf(option)])));
-      const candidates = threads.flatMap((thread, place) => {
-        if (!masks.some((found) => found[place])) return [];
-        const held = lists.map((parts) => parts.map((part) => part.reduce((mask, found) => mask | found[place], 0)));
-        const terms = held.filter((parts) => parts.every(Boolean)).length;
-        if (!terms || terms < query.most) return [];
+      // For each part of each term, the fields of each thread that hold any of its options.
+      const held = needs.map((parts) => parts.map((part) => part.map((option) => masks[options.indexOf(option)]).reduce(union)));
+      const everyPart = held.flat();
+      /** @type {SearchCandidate[]} */
+      const candidates = [];
+      threads.forEach((thread, place) => {
+        const terms = held.filter((parts) => parts.every((found) => found[place])).length;
+        if (!terms || terms < query.most) return;
         const length = K1 * (1 - B + B * Math.min(thread.size / usualSize, LONGEST));
         let score = 0;
         masks.forEach((found, option) => {
-          const weight = found[place] && within(found[place]).reduce((sum, field) => sum + field[1], 0);
+          const weight = weights[found[place]];
           score += (rarity[option] * weight * (K1 + 1)) / (weight + length);
         });
-        const together = within(held.flat().reduce((all, mask) => all & mask));
-        const bonus = Math.max(0, ...together.map((field) => field[2]));
-        return [{ thread, terms, score: score * terms * (1 + bonus) * thread.session.recency }];
+        const bonus = bonuses[everyPart.reduce((all, found) => all & found[place], bonuses.length - 1)];
+        candidates.push({ thread, terms, score: score * terms * (1 + bonus) * thread.session.recency });
       });
       return candidates.sort((a, b) => b.score - a.score);
     }

@@ -137,7 +137,9 @@
     delete page.dataset.ready;
     list.ariaBusy = "true";
     index = await latest;
-    const ranked = await index.rank(query).catch((error) => void (ticket === searches && fail(error)));
+    const ranking = index.rank(query).catch((error) => void (ticket === searches && fail(error)));
+    Cca.time(0, "day"); // the first date takes the browser 20 ms, which it now has to spare
+    const ranked = await ranking;
     if (!ranked || ticket !== searches) return;
     const candidates = ranked.filter(({ thread }) => CcaRanking.admits(thread.session, chosen));
     const waiting = candidates.filter(({ terms }) => terms === query.terms.length);
