@@ -91,7 +91,7 @@ def hunks_of(edit: Edit) -> list[Hunk]:
 def _pair_repeats(hunks: list[Hunk]) -> None:
     """Link each added line to an equal removed one: in the same run of changes, or anywhere if it is distinctive."""
     removed = {line.key for hunk in hunks for lines in hunk.removed.values() for line in lines}
-    repeated = removed and removed.intersection([line.key for hunk in hunks for line in hunk.after if line.added])
+    repeated = removed & {line.key for hunk in hunks for line in hunk.after if line.added}
     if not repeated:
         return
     gone: dict[tuple[int, str], list[Line]] = defaultdict(list)
@@ -111,15 +111,10 @@ def _pair_repeats(hunks: list[Hunk]) -> None:
             line.repeats = gone[name].pop()
 
 
-def may_be_redacted(text: str) -> bool:
-    """Whether a text has what export puts for a secret or for a home folder."""
-    return "~" in text or "[REDACTED:" in text
-
-
 def reveal(hunk: Hunk, today: Collection[str]) -> None:
     """Give a line that export redacted the key of the one line in today's file that fits what is left of it."""
     for line in hunk.after:
-        if may_be_redacted(line.key) and line.key not in today:
+        if ("~" in line.key or "[REDACTED:" in line.key) and line.key not in today:
             first, *others = _HIDDEN.split(line.key)
             if others and weight(first + "".join(others)):
                 fitting = [key for key in today if key.startswith(first) and _fits(key[len(first) :], others)]

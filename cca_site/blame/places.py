@@ -52,7 +52,7 @@ class KeyedFile:
         """Where each of some lines is, unless it is COMMON."""
         found: dict[str, list[int]] = {key: [] for key in keys if 0 < self.counts.get(key, 0) <= COMMON}
         places = compress(count(), map(found.__contains__, self.keys))
-        for place in islice(places, sum(map(self.counts.__getitem__, found))):
+        for place in islice(places, sum(self.counts[key] for key in found)):  # the rest of the file has none
             found[self.keys[place]].append(place)
         return found
 
@@ -107,7 +107,7 @@ class _Search:
     def runs_in(self, file: KeyedFile) -> list[Run]:
         """Every common run that has a distinctive line, as long as it can be."""
         wanted, keys = self.wanted, file.keys
-        spots = file.places_of(map(wanted.__getitem__, self.distinctive))
+        spots = file.places_of([wanted[index] for index in self.distinctive])
         runs = []
         reached: dict[int, int] = {}  # for each offset, where its last run ended
         for index in self.distinctive:
@@ -217,8 +217,8 @@ class _Search:
 
     def _lacks_context(self, run: Run) -> bool:
         """Whether the hunk has distinctive context, and the run has none of it."""
-        is_added = self.added.__getitem__
-        return all(map(is_added, run.distinctive)) and not all(map(is_added, self.distinctive))
+        context = {index for index in self.distinctive if not self.added[index]}
+        return bool(context) and context.isdisjoint(run.distinctive)
 
 
 def _is_nearest(run: Run, rivals: list[Run], start: int) -> bool:

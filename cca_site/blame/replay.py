@@ -10,7 +10,7 @@ from collections.abc import Callable, Sequence
 
 from msgspec import Struct
 
-from cca_site.blame.hunks import Hunk, Line, complete, hunks_of, keys_of, may_be_redacted, reveal, split, weight
+from cca_site.blame.hunks import Hunk, Line, complete, hunks_of, keys_of, reveal, split, weight
 from cca_site.blame.places import KeyedFile, Match, locate
 from cca_site.model import Edit
 
@@ -95,10 +95,8 @@ class _Replay:
 
     def undo(self, made: Made, hunks: list[Hunk], known: set[str]) -> None:
         """Take one edit out of the copy, and let it claim the lines that it added."""
-        is_redacted = may_be_redacted(made.edit.text)
         for hunk in hunks:
-            if is_redacted:
-                reveal(hunk, self.today.counts)
+            reveal(hunk, self.today.counts)
             if hunk.bare:
                 complete(hunk, self.file.keys, known)
         matches = []
@@ -121,8 +119,7 @@ class _Replay:
         if committed is not None:
             timely = [claim for claim in claims if (claim.made.time or 0) <= committed + CLOCK_SLACK]
             claims = timely or [claim for claim in claims if not claim.doubtful and claim.made.edit.op != "write"]
-        if len(claims) > 1:
-            claims = [claim for claim in claims if not claim.doubtful] or claims
+        claims = [claim for claim in claims if not claim.doubtful] or claims
         if len(claims) < 2:
             return claims[0].made if claims else None
         # Several wrote it and none removed it between: at most one of them was kept.
@@ -148,11 +145,8 @@ class _Replay:
         self.found[made.session] += len(added) - len(lost)
         if self.undone.isdisjoint([hunk.after[index].key for index in lost]):
             return
-        to_beat = max(len(match.places), len(hunk.after) // 2)  # lines
-        if sum(line.key in self.today.counts for line in hunk.after) <= to_beat:
-            return
         rival = locate(hunk, self.today)
-        if len(rival.places) > to_beat:
+        if len(rival.places) > len(match.places) and 2 * len(rival.places) > len(hunk.after):
             for index in lost:
                 number = rival.places.get(index, -1)
                 if number in self.claims and number not in self.overwritten:

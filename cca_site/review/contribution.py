@@ -34,7 +34,7 @@ class SessionWork:
 
     @cached_property
     def test_runs(self) -> list[TestRun]:
-        return all_test_runs(self.session)
+        return all_test_runs(self.session, checkout=self.checkout)
 
     @cached_property
     def review_reports(self) -> list[tuple[Event, Event]]:

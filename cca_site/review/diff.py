@@ -118,8 +118,7 @@ def _showable(files: list[FileDiff], marked: set[str], redact: Callable[[str], s
     for file in files:
         if file.path in marked or _looks_generated(file):
             file.omitted, file.hunks = file.omitted or "generated", []
-        names = {name: redact(name) for name in {file.path, file.old_path}}
-        file.path, file.old_path = names[file.path], names[file.old_path]
+        file.path, file.old_path = redact(file.path), redact(file.old_path)
         for hunk in file.hunks:
             redact_hunk(hunk, redact)
     return sorted(files, key=lambda file: file.path)
@@ -258,11 +257,7 @@ def redact_hunk(hunk: DiffHunk, redact: Callable[[str], str]) -> None:
 
 def redact_lines(lines: list[str], redact: Callable[[str], str]) -> list[str]:
     """Redact lines as one text, so that a secret of several lines is seen whole. Each line keeps its place."""
-    before = "\n".join(lines)
-    after = redact(before)
-    if after == before:
-        return lines
-    redacted = after.split("\n")
+    redacted = redact("\n".join(lines)).split("\n") if lines else []
     return redacted if len(redacted) == len(lines) else _realigned(lines, redacted)
 
 

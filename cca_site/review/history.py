@@ -38,7 +38,6 @@ log = logging.getLogger(__name__)
 
 _CHANGE_SIZE = 200_000  # a review takes about as long as a job of this many bytes, which is how the pool counts
 _LARGEST_BATCH = 40  # changes that share git's processes, and whose diffs are in memory at once
-_NO_SESSIONS = ""  # in the place of a stamp
 
 
 class Outline(Struct, kw_only=True):
@@ -159,33 +158,28 @@ class _Job:
 
     def __call__(self, batch: list[_Stale]) -> dict[str, Outline | None]:
         """Each change's outline, by its key; None if it has no sessions, or cannot be reviewed."""
-        befores = {_key(found): before for found, before in batch}
-        outlines: dict[str, Outline | None] = dict.fromkeys(befores)
-        changed: dict[str, Change] = {}
+        before = {_key(found): outline for found, outline in batch}
+        outlines: dict[str, Outline | None] = dict.fromkeys(before)
+        to_read: dict[str, Change] = {}
         with FileReader(self.code.root) as reader:
-            for found, before in batch:
+            for found, outline in batch:
                 key = _key(found)
                 with _passing_over(found):
-                    stamp = self._stamp_from_saved(key, found, reader)
-                    if before and before.stamp == stamp:
-                        outlines[key] = before
-                    elif stamp != _NO_SESSIONS:
-                        changed[key] = found if found.commits else self.changes.complete(found)
-            diffs = self._diffs(changed)
-            for key, change in changed.items():
+                    if saved := self.cache.get(_git_key(key), _FromGit):
+                        change = replace(found, base=saved.base, commits=saved.commits)
+                        members = self.reviewer.members_by_lines(change, saved.lines, reader)
+                        if not members:
+                            continue
+                        if outline and outline.stamp == self._stamp(key, change, members):
+                            outlines[key] = outline
+                            continue
+                    to_read[key] = found if found.commits else self.changes.complete(found)
+            diffs = self._diffs(to_read)
+            for key, change in to_read.items():
                 with _passing_over(change):
                     files = diffs.pop(key) if key in diffs else self.code.diff(change)
-                    outlines[key] = self._outline(key, change, files, befores[key], reader)
+                    outlines[key] = self._outline(key, change, files, before[key], reader)
         return outlines
-
-    def _stamp_from_saved(self, key: str, found: Change, reader: FileReader) -> str | None:
-        """The stamp that a change's outline would have now; None if that cannot be told without its diff."""
-        saved = self.cache.get(_git_key(key), _FromGit)
-        if saved is None:
-            return None
-        change = replace(found, base=saved.base, commits=saved.commits)
-        members = self.reviewer.members_by_lines(change, saved.lines, reader)
-        return self._stamp(key, change, members) if members else _NO_SESSIONS
 
     def _diffs(self, changes: dict[str, Change]) -> dict[str, list[FileDiff]]:
         """The diffs that git can give all at once, by key. A repository's first commit has no commit for its base."""

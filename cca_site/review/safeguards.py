@@ -21,8 +21,6 @@ _SKIP = re.compile(
     r"\b[tb]\.Skip(?:f|Now)?\(|pytest\.(?:mark\.)?(?:skip|xfail)|@(?:unittest\.)?skip|\b(?:it|test|describe)\.(?:skip|only)\b"
     r"|^\s*x(?:it|describe|test)\b|#\[ignore|@(?:Disabled|Ignore)\b|\bself\.skipTest\(|markTestSkipped|XCTSkip"
 )
-# Each match of _SKIP has one of these, which are far quicker to look for.
-_SKIP_WORDS = ("skip", "xfail", ".only", "xit", "xdescribe", "xtest", "#[ignore", "@ignore", "@disabled")
 _CHECK = re.compile(r"\b(?:assert\w*[!(. ]|require\.\w+\(|expect\(|t\.(?:Errorf?|Fatalf?)\(|XCTAssert|pytest\.raises)")
 _SET_UP = re.compile(r"(?i)\berr\b|\bNoError\b")  # such a check only guards a test's own preparations
 _SILENCER = re.compile(
@@ -67,7 +65,7 @@ def _deleted_tests(file: FileDiff, kept: set[str]) -> Iterator[Concern]:
     first = None
     for hunk in file.hunks:
         names = [name for name in _test_names(hunk.marked("-")) if name not in kept]
-        for new in _test_names(hunk.marked("+")) if names else ():
+        for new in _test_names(hunk.marked("+")):
             for renamed in get_close_matches(new, names, n=1, cutoff=0):
                 names.remove(renamed)
         if names:
@@ -82,7 +80,7 @@ def _deleted_tests(file: FileDiff, kept: set[str]) -> Iterator[Concern]:
 def _skipped_tests(file: FileDiff, old_lines: set[str]) -> Iterator[Concern]:
     """New skips, except in a new test that says under which condition it cannot run."""
     skips = []
-    for hunk in filter(_may_skip, file.hunks):
+    for hunk in file.hunks:
         is_new_test, before = False, ""
         for line in (line for line in hunk.lines if line.mark != "-"):
             is_new_test = line.mark == "+" if _TEST.match(line.text) else is_new_test
@@ -96,11 +94,6 @@ def _skipped_tests(file: FileDiff, old_lines: set[str]) -> Iterator[Concern]:
         title = f"{plural(len(skips), 'test')} now skipped"
         first, code = skips[0].number, skips[0].text.strip()
         yield Concern(kind="test-skipped", title=title, weight=len(skips), path=file.path, line=first, code=code)
-
-
-def _may_skip(hunk: DiffHunk) -> bool:
-    text = "\n".join([line.text for line in hunk.marked("+")]).lower()
-    return any(word in text for word in _SKIP_WORDS)
 
 
 def _loosened_tests(file: FileDiff, kept_lines: set[str]) -> Iterator[Concern]:

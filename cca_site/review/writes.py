@@ -31,12 +31,12 @@ class Write(Struct, gc=False, eq=False):
     @property
     def new_lines(self) -> set[str]:
         """The lines that it added, and did not merely move or indent."""
-        return set(map(self.lines.__getitem__, self.added)).difference(self.removed)
+        return {self.lines[index] for index in self.added}.difference(self.removed)
 
     @property
     def added_text(self) -> str:
         """Its own lines run together, which stays the same wherever a formatter breaks them."""
-        return "".join(map(self.lines.__getitem__, sorted(self.added)))
+        return "".join(self.lines[index] for index in sorted(self.added))
 
     @property
     def only_wraps(self) -> bool:

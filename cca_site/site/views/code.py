@@ -147,12 +147,8 @@ def _edits_by_session(named: list[EditedFile], found: Reviews) -> list[list[file
 
 def _shown(lines: list[str], held: list[bool], shows_code: bool) -> list[str | None]:
     """Lines as the site's readers get them. Unless they may see the code, they get only those that a session holds."""
-    if max(map(len, lines), default=0) > LONGEST_LINE:
-        lines = [clip(line, LONGEST_LINE) for line in lines]
-    whole = "\n".join(lines)
-    if printable(whole) != whole:
-        lines = list(map(printable, lines))
-    return [line if shows_code or is_held else None for line, is_held in zip(lines, held, strict=True)]
+    pairs = zip(lines, held, strict=True)
+    return [printable(clip(line, LONGEST_LINE)) if shows_code or is_held else None for line, is_held in pairs]
 
 
 def _file(file: FileDiff, shows_code: bool) -> FileData:
