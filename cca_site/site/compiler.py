@@ -1,4 +1,4 @@
-"""Compiles the theme's own templates to plainer Python than Jinja does, which renders them several times as fast.
+"""Compiles the theme's own templates to plainer Python than Jinja does, which renders them about twice as fast.
 
 Jinja's code is general: `a.b` may turn out to be a key, and any call may want the context. The theme needs none of
 that, so in its templates `a.b` and `f(a)` mean just what they do in Python, and `a if b` is "" unless `b`.
@@ -31,20 +31,17 @@ def to_html(value: object) -> str:
         return str(value) if type(value) is int else escape(value)
     if value.isalnum():
         return value
-    text = value if value.isprintable() else printable(value)
-    text = text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
+    text = printable(value).replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
     return text.replace('"', "&#34;").replace("'", "&#39;")
 
 
 def to_macro(body: Callable[..., str], parameters: tuple[str, ...]) -> Callable[..., Markup]:
     """A macro as a function. Its compiled `body` takes every parameter in order, and fills in those `missing`."""
-    count = len(parameters)
+    count, defaults = len(parameters), [(name, None if name == "caller" else missing) for name in parameters]
 
     def call(*given: object, **named: object) -> Markup:
         if len(given) < count:
-            given += tuple(
-                [named.pop(name, None if name == "caller" else missing) for name in parameters[len(given) :]]
-            )
+            given += tuple([named.pop(name, default) for name, default in defaults[len(given) :]])
         if named:
             raise TypeError(f"the macro has no use for {', '.join(named)}")
         return str.__new__(Markup, body(*given))  # without Markup's own checks, which a plain string does not need

@@ -42,9 +42,7 @@ _LONGEST_TARGET = 200  # characters shown of a link that is not followed
 
 def _escape(text: str) -> str:
     """Text for an element's content or a double-quoted attribute, without terminal escapes."""
-    if not text.isprintable():
-        text = printable(text)
-    return text.replace("&", "&amp;").replace("<", "&lt;").replace('"', "&#34;")
+    return printable(text).replace("&", "&amp;").replace("<", "&lt;").replace('"', "&#34;")
 
 
 def is_web(url: str) -> bool:

@@ -13,7 +13,7 @@ from cca_site.analysis.study import SessionAnalysis
 from cca_site.analysis.threads import agents
 from cca_site.analysis.threads.timeline import Timeline
 from cca_site.analysis.threads.turns import results as first_results
-from cca_site.model import Event, Session, Summary, Usage, totals, urls
+from cca_site.model import Bucket, Event, Session, Summary, Usage, totals, urls
 from cca_site.site.context import File, Site
 from cca_site.site.views.rows import CallRow, of_call
 
@@ -145,6 +145,15 @@ class View:
         if self.agent_id is None:
             return self.family.study.files
         return self.family.study.files_changed_in([account.trace for account in self.accounts()])
+
+    @cached_property
+    def own_usage(self) -> list[Bucket]:
+        """Its requests summed, without those of the subagents under it."""
+        return totals.buckets(self.thread.requests) if self.summary.subagents else self.summary.usage
+
+    @cached_property
+    def own_cost(self) -> Cost:
+        return self.site.prices.cost(self.own_usage, self.family.rates)
 
     @property
     def title(self) -> str:

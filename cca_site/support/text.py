@@ -16,6 +16,8 @@ def strip_ansi(text: str) -> str:
 
 def printable(text: str) -> str:
     """Text that cannot control a terminal."""
+    if text.isprintable():
+        return text
     unusual = text.encode(errors="replace").translate(None, _HARMLESS)  # many times quicker than searching it all
     if not unusual or not _CONTROLS.search(unusual.decode()):
         return text

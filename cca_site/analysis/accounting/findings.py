@@ -6,6 +6,7 @@ claimed in this order: the price of a lost cache, a loop of failures, then each 
 
 from collections.abc import Iterator
 from itertools import accumulate
+from operator import attrgetter
 
 from msgspec import Struct
 
@@ -156,7 +157,7 @@ class _Audit:
                 small.setdefault(call.kind if call.kind in phrases.GROUPS else "other", []).append(call)
         for kind, group in small.items():
             if (cost := carried(group)) >= LEAST_COST:
-                heaviest = max(group, key=lambda call: call.weight)
+                heaviest = max(group, key=attrgetter("weight"))
                 self.add("small_results", cost, phrases.small(self.source, self.cwd, kind, group), heaviest.event.key)
         rest = _divide_rest(self.steps, unit, room, self.trace.compacted, typed)
         self._output(rest.output)
@@ -203,11 +204,11 @@ class _Audit:
 
     def _output(self, carrying: int) -> None:
         steps = [step for number, step in enumerate(self.steps) if number not in self.looped]
-        cost = carrying + sum([step.usage.best_output * step.price.output for step in steps])
+        cost = carrying + sum([step.output * step.price.output for step in steps])
         if cost >= LEAST_COST and steps:
-            longest = max(steps, key=lambda step: step.usage.best_output).request
+            longest = max(steps, key=attrgetter("output")).request
             key = next((event.key for event in self.trace.thread.events if event.api == longest), None)
-            tokens = compact(sum([step.usage.best_output for step in steps]))
+            tokens = compact(sum([step.output for step in steps]))
             later = ", which later model calls carried" if carrying else ""
             text = f"The model wrote {tokens} tokens of replies, thinking and tool calls{later}."
             self.add("output", cost, text, key)
@@ -295,7 +296,7 @@ def _divide_rest(
             base, output = free, 0
             origin = "cut" if compacted.isdisjoint(range(before.request, step.request)) else "compaction"
         elif (grown := step.context - before.context) > 0:
-            output += min(grown, before.usage.best_output)
+            output += min(grown, before.output)
         before = step
         old = min(base, free)
         own = min(output, free - old)

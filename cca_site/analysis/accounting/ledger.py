@@ -30,6 +30,7 @@ class ContextStep(Struct, gc=False):
     usage: Usage
     price: Price
     cost: int
+    output: int  # tokens that the model wrote
     context: int
     pool: int  # the tokens of the context that results are paid from
     pool_cost: int
@@ -114,18 +115,16 @@ def _account(trace: Trace, rates: list[Price | None]) -> Account:
         pool = usage.cache_read + usage.cache_write
         context = pool + usage.input
         if context and not usage.side:
-            pool_cost = cost - usage.best_output * price.output
+            output = usage.best_output
+            pool_cost = cost - output * price.output
             if usage.searches:
                 pool_cost -= usage.searches * price.search
             if usage.input > usage.cache_write:  # where writes are not billed apart, new tokens are plain input
                 pool = context
             else:
                 pool_cost -= usage.input * price.input
-            steps.append(
-                ContextStep(
-                    index, usage, price, cost, context, pool, pool_cost, reset or context < _REPLACED * previous
-                )
-            )
+            reset = reset or context < _REPLACED * previous
+            steps.append(ContextStep(index, usage, price, cost, output, context, pool, pool_cost, reset))
             previous, reset = context, False
         if index in compacted:
             reset = True
@@ -152,7 +151,7 @@ def _measure(account: Account, lone: list[Call], turns: list[_SharedGrowth]) -> 
             for call in calls:
                 call.entry = entry
                 call.end = end if call.rewound is None else bisect_left(steps, call.rewound, entry, end, key=_request)
-            gap = after.context - step.context - step.usage.best_output
+            gap = after.context - step.context - step.output
             if gap <= 0:
                 continue
             if len(calls) == 1 and step.request not in typed and step.usage.model == after.usage.model:

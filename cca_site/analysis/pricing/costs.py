@@ -42,7 +42,7 @@ class Cost(Struct, gc=False):
     def total(cls, costs: Sequence["Cost"]) -> "Cost":
         """Add costs up. The sum's `usd` is None only if that of each is."""
         known = [cost.usd for cost in costs if cost.usd is not None]
-        unpriced = dict.fromkeys(name for cost in costs for name in cost.unpriced)
+        unpriced = dict.fromkeys([name for cost in costs for name in cost.unpriced])
         return cls(sum(known) if known else None, list(unpriced), sum([cost.estimated for cost in costs], 0.0))
 
     @property

@@ -74,21 +74,39 @@ def _cause(event: Event) -> str | None:
     return "tool" if event.kind == "result" else None
 
 
-def trend(thread: Session) -> list[Row]:
-    """The context at each step, and whether a compaction came between it and the step before."""
-    firsts: dict[int, str] = {}
+def context_steps(thread: Session) -> list[tuple[int | None, int, bool]]:
+    """The context at each request that was sent it.
+
+    A step is the index of the request's first event, the context's size, and whether a compaction came just before.
+    """
+    firsts: dict[int, int] = {}
     compactions, latest = [], -1
-    for event in thread.events:
+    for index, event in enumerate(thread.events):
         if event.kind == "compaction":
             compactions.append(latest)
         elif event.api is not None and event.api not in firsts:
-            firsts[latest := event.api] = event.key
-    sent = [(api, request) for api, request in enumerate(thread.requests) if request.context and not request.side]
-    places = {bisect_right(sent, api, key=lambda step: step[0]) for api in compactions}
+            firsts[latest := event.api] = index
+    sent = _sent(thread)
+    places = {bisect_right(sent, api) for api in compactions}
+    return [(firsts.get(api), thread.requests[api].context, place in places) for place, api in enumerate(sent)]
+
+
+def trend(thread: Session) -> list[Row]:
+    """`context_steps` as rows for JSON."""
     return [
-        {"key": firsts.get(api), "time": request.time, "tokens": request.context, "compacted": place in places}
-        for place, (api, request) in enumerate(sent)
+        {
+            "key": None if first is None else thread.events[first].key,
+            "time": thread.requests[api].time,
+            "tokens": tokens,
+            "compacted": compacted,
+        }
+        for api, (first, tokens, compacted) in zip(_sent(thread), context_steps(thread), strict=True)
     ]
+
+
+def _sent(thread: Session) -> list[int]:
+    """The indexes of the requests that were sent the thread's context."""
+    return [api for api, request in enumerate(thread.requests) if not request.side and request.context]
 
 
 def changes(thread: Session) -> Iterator[Row]:
@@ -120,10 +138,9 @@ def is_in_history(event: Event) -> bool:
 def weight(event: Event) -> int:
     """The characters that an event adds to the context."""
     length = event.chars or len(event.text)
-    if not event.fields:
-        is_edit = event.edits and event.kind == "call"
-        return length + sum([len(edit.text) for edit in event.edits or ()]) if is_edit else length
-    if event.kind == "call":
+    if event.kind == "call" and event.fields:
         return length + len(msgspec.json.encode(event.fields).decode())
-    seen = event.fields.get("context_chars")
+    if event.kind == "call":
+        return length + sum([len(edit.text) for edit in event.edits or ()])
+    seen = event.fields.get("context_chars") if event.fields else None
     return seen if type(seen) is int and seen >= 0 else length

@@ -164,12 +164,11 @@ class _Reader:
 
     def _pause_before(self, event: Event) -> int:
         """The milliseconds of the pause before an event, or 0. A slow call shows its own time, and is no pause."""
-        time, clock = event.time, self._clock
-        if time is None or (clock is not None and time <= clock):
+        if event.time is None or (self._clock is not None and event.time <= self._clock):
             return 0
-        self._clock = time
-        is_pause = clock is not None and time - clock > totals.PAUSE and event.kind != "result"
-        return time - (clock or 0) if is_pause else 0
+        gap = 0 if self._clock is None else event.time - self._clock
+        self._clock = event.time
+        return gap if gap > totals.PAUSE and event.kind != "result" else 0
 
     def _dividers(self, event: Event, pause: int) -> list[Divider]:
         """What changed before an event."""

@@ -120,7 +120,10 @@ def _script_data(
 
 def _in_millionths(costs: list[breakdown.ByKind]) -> list[tuple[int, ...]]:
     """Picodollars as millionths of a dollar, which are short enough for the page."""
-    by_kind = [[round(amount / 10**6) for amount in amounts] for amounts in zip(*costs, strict=True)]
+    by_kind = [
+        [round(amount / 10**6) for amount in amounts] if any(amounts) else amounts
+        for amounts in zip(*costs, strict=True)
+    ]
     return list(zip(*by_kind, strict=True))
 
 

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from cca_site.analysis.accounting import breakdown
 from cca_site.analysis.accounting.breakdown import ByKind
 from cca_site.analysis.pricing import PICO, Cost
-from cca_site.model import Bucket, totals
+from cca_site.model import Bucket
 from cca_site.site import charts, labels
 from cca_site.site.charts import Slice
 from cca_site.site.view import View
@@ -120,7 +120,7 @@ def recorded_context(scope: Scope) -> RecordedContext | None:
 
 def subagent(scope: Scope, agent: View, tab: str) -> SubagentRow:
     """A subagent's row, which leads to one of its tabs."""
-    models = _models(agent, totals.buckets(agent.thread.requests))
+    models = _models(agent, agent.own_usage)
     return SubagentRow(
         title=labels.line(agent.title, TITLE),
         url=agent.href(tab),
