@@ -10,6 +10,7 @@ import pytest
 from playwright.sync_api import expect
 
 from cca_site.model import urls
+from cca_site.review import report
 from cca_site.site.repository import VISIBILITY
 from tests.live.servers import serving
 from tests.review.team import CART, TAX
@@ -220,6 +221,19 @@ def test_without_git_the_page_shows_the_sessions_edits(shop, page):
     page.get_by_role("link", name="#7").click()
     expect(page.locator(".banner")).to_contain_text("what its sessions hold")
     expect(page.locator(".lines > .added")).to_have_text(CART.splitlines())
+
+
+def test_without_git_a_review_is_made_once_for_its_page_and_diff_and_again_for_a_change(shop, monkeypatch):
+    agent = shop.session("Add up the cart", "feat/cart").creates("cart.py", CART)
+    agent.tool("Bash", {"command": "gh pr create --fill"}, "https://github.com/acme/shop/pull/7")
+    made, make = [], report.make
+    monkeypatch.setattr(report, "make", lambda change, *rest: made.append(change.name) or make(change, *rest))
+    shop.run("export")
+    build(shop)
+    assert made == ["#7"]
+    agent.tests(passing=False)
+    shop.run("export")
+    assert "The last test run failed" in (build(shop) / urls.pull_url(shop.repo.name, 7)).read_text("utf-8")
 
 
 def test_one_file_holds_a_diff_of_100_000_lines_with_binary_and_generated_files(shop, page):
