@@ -20,6 +20,9 @@ from cca_site.workspace import Workspace
 if TYPE_CHECKING:
     from cca_site.insights.records import Record
     from cca_site.insights.shipping import ReviewedCode
+    from cca_site.review.footprints import Footprint
+
+_Footprints = dict[Identity, "Footprint"]
 
 
 def evidence(workspace: Workspace, library: Library, prices: Prices, bounds: Sequence[int] = ()) -> Evidence:
@@ -29,34 +32,42 @@ def evidence(workspace: Workspace, library: Library, prices: Prices, bounds: Seq
     refs = git.ask(workspace.root, "for-each-ref", "--format=%(objectname) %(refname) %(symref)")
     settings = msgspec.json.encode([workspace.settings, cuts]).decode()
     is_shallow = git.ask(workspace.root, "rev-parse", "--is-shallow-repository")  # fetching the rest moves no ref
-    sessions = (f"{summary.id} {library.stamp(summary)}" for summary in library.summaries)
-    stamp = slug(refs or "", is_shallow or "", settings, *sessions)
+    versions = (f"{summary.id} {library.stamp(summary)}" for summary in library.summaries)
+    stamp = slug(refs or "", is_shallow or "", settings, *versions)
     stamped = Cache(cache.folder, f"{cache.stamp} {stamp}")
     if found := stamped.get("evidence", Evidence):
         return found
 
     from cca_site.insights import gather  # with all of the review, which a cached answer does without
 
+    sessions, written = _records(library, prices, cache, cuts)
     found = gather.evidence(
-        _records(library, prices, cache, cuts),
-        _repository(workspace, library, prices, cache) if refs and workspace.project else None,
+        sessions,
+        _repository(workspace, library, prices, cache, written) if refs and workspace.project else None,
         lambda when: ((when.time or 0) // QUARTER_HOUR, bisect_right(cuts, when.time or 0), when.branch, when.model),
     )
     stamped.put("evidence", found)
     return found
 
 
-def _repository(workspace: Workspace, library: Library, prices: Prices, cache: Cache) -> "ReviewedCode":
+def _repository(
+    workspace: Workspace, library: Library, prices: Prices, cache: Cache, fresh: _Footprints
+) -> "ReviewedCode":
     from cca_site.insights.shipping import ReviewedCode
     from cca_site.review import Code, History, footprints
 
-    history = History.of_workspace(workspace, library, prices)
-    code, written = Code.of_workspace(workspace), footprints.of_library(library)
+    code, written = Code.of_workspace(workspace), footprints.of_library(library, fresh)
+    history = History.of_workspace(workspace, library, prices)  # second, so that it finds them all in the cache
     return ReviewedCode(code, history.outlines, history.review, written, cache, workspace.project_name)
 
 
-def _records(library: Library, prices: Prices, cache: Cache, cuts: list[int]) -> list[tuple[Summary, "Record"]]:
-    """Each session's record. One is made again if its session changed, or if other cuts fall inside it."""
+def _records(
+    library: Library, prices: Prices, cache: Cache, cuts: list[int]
+) -> tuple[list[tuple[Summary, "Record"]], _Footprints]:
+    """Each session's record, and the footprints of the sessions that had to be read for that.
+
+    A record is made again if its session changed, or if other cuts fall inside it.
+    """
     from cca_site.insights.records import Record
 
     known = cache.get("records", dict[Identity, tuple[str, Record]]) or {}
@@ -65,19 +76,24 @@ def _records(library: Library, prices: Prices, cache: Cache, cuts: list[int]) ->
     current = {who: known[who] for who, stamp in stamps.items() if who in known and known[who][0] == stamp}
     missing = [who for who in summaries if who not in current]
     jobs = [(summaries[who], *library.location(summaries[who])) for who in missing]
-    made = pool.each(partial(_record, prices, cuts), jobs, sum(stored.size for _, _, stored in jobs))
-    current.update((who, (stamps[who], record)) for who, record in zip(missing, made, strict=True))
+    made = pool.each(partial(_read, prices, cuts), jobs, sum(stored.size for _, _, stored in jobs))
+    written: _Footprints = {}
+    for who, (record, footprint) in zip(missing, made, strict=True):
+        current[who], written[who] = (stamps[who], record), footprint
     if missing or len(current) != len(known):
         cache.put("records", current)
-    return [(summary, current[who][1]) for who, summary in summaries.items()]
+    return [(summary, current[who][1]) for who, summary in summaries.items()], written
 
 
-def _record(prices: Prices, cuts: list[int], job: tuple[Summary, Archive, Stored]) -> "Record":
+def _read(prices: Prices, cuts: list[int], job: tuple[Summary, Archive, Stored]) -> tuple["Record", "Footprint"]:
     from cca_site.analysis.study import SessionAnalysis
     from cca_site.insights import records
+    from cca_site.review import footprints, writes
 
     summary, archive, stored = job
-    return records.make(SessionAnalysis(archive.load(stored.path), prices), summary, cuts)
+    session = archive.load(stored.path)
+    record = records.make(SessionAnalysis(session, prices), summary, cuts)
+    return record, footprints.of_writes(writes.of_session(session))
 
 
 def _inside(summary: Summary, cuts: list[int]) -> list[int]:

@@ -53,8 +53,11 @@ def of_writes(writes: list[Write]) -> Footprint:
     return footprint
 
 
-def of_library(library: Library) -> dict[Identity, Footprint]:
-    """Every session's footprint. Only those that changed since the last call are read."""
+def of_library(library: Library, fresh: Mapping[Identity, Footprint] | None = None) -> dict[Identity, Footprint]:
+    """Every session's footprint. Only those that changed since the last call are read.
+
+    `fresh` are the footprints of sessions that the caller has just read, which saves reading them again.
+    """
     cache = Cache.of(library.archive.root, "footprints")
     known = cache.get("all", dict[Identity, tuple[str, Footprint]]) or {}
     stored = library.stored()
@@ -63,12 +66,13 @@ def of_library(library: Library) -> dict[Identity, Footprint]:
         for identity, (stamp, footprint) in known.items()
         if identity in stored and stored[identity].stamp == stamp
     }
+    current |= {identity: (stored[identity].stamp, footprint) for identity, footprint in (fresh or {}).items()}
     missing = [summary for summary in library.summaries if (summary.source, summary.id) not in current]
     places = [library.location(summary) for summary in missing]
     made = pool.each(_read, places, sum(files.size for _, files in places))
     for summary, footprint in zip(missing, made, strict=True):
         current[summary.source, summary.id] = library.stamp(summary), footprint
-    if missing or len(current) != len(known):
+    if missing or fresh or len(current) != len(known):
         cache.put("all", current)
     return {identity: footprint for identity, (_, footprint) in current.items()}
 
