@@ -7,6 +7,7 @@ from zlib import crc32
 
 import msgspec
 from msgspec import Struct
+from msgspec.msgpack import Decoder
 
 from cca_site.export.projects import sightings, traces
 from cca_site.export.projects.sightings import Sightings
@@ -20,6 +21,7 @@ from cca_site.support.project import Project
 from cca_site.workspace import Workspace
 
 T = TypeVar("T")
+_FOLDERS, _TRACES = Decoder(list[str]), Decoder(Traces)  # of the cached answers
 
 
 class MembershipVerdict(Struct):
@@ -145,19 +147,19 @@ class Membership:
         if candidate.cwd:
             return [candidate.cwd]
         question, place = f"folders {self._folders_stamp}", registry.load(source).place
-        return self._ask(source, candidate, question, list[str], lambda: place(candidate, self.project))
+        return self._ask(source, candidate, question, _FOLDERS, lambda: place(candidate, self.project))
 
     def _later(self, source: str, candidate: Candidate) -> list[str]:
         later_folders = getattr(registry.load(source), "later_folders", None)
         if later_folders is None:
             return []
-        return self._ask(source, candidate, "later", list[str], lambda: later_folders(candidate))
+        return self._ask(source, candidate, "later", _FOLDERS, lambda: later_folders(candidate))
 
     def _traces(self, source: str, candidate: Candidate) -> Traces:
         name = self.project.name
-        return self._ask(source, candidate, f"traces {name}", Traces, lambda: traces.read(source, candidate, name))
+        return self._ask(source, candidate, f"traces {name}", _TRACES, lambda: traces.read(source, candidate, name))
 
-    def _ask(self, source: str, candidate: Candidate, question: str, kind: type[T], read: Callable[[], T]) -> T:
+    def _ask(self, source: str, candidate: Candidate, question: str, decoder: Decoder[T], read: Callable[[], T]) -> T:
         """An answer that takes a look into the history, through the cache."""
         if source not in self._known:
             self._known[source] = self._cache.get(source, dict[str, tuple[str, bytes]]) or {}
@@ -167,4 +169,4 @@ class Membership:
         if stamp != candidate.stamp:
             answer = msgspec.msgpack.encode(read())
         self._used[source][key] = (candidate.stamp, answer)
-        return msgspec.msgpack.decode(answer, type=kind)
+        return decoder.decode(answer)

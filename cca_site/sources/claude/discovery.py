@@ -44,6 +44,7 @@ class Listing:
 
     def add_project(self, found: list[os.DirEntry[str]]) -> None:
         """Add the entries of one project's history folder."""
+        project = os.path.basename(os.path.dirname(found[0].path)) if found else ""
         for entry in found:
             name = entry.name
             if not name.endswith(".jsonl"):
@@ -55,7 +56,7 @@ class Listing:
                     self._add(session, self.files[session].agents, entry)
             elif name != "history.jsonl":
                 session = name.removesuffix(".jsonl")
-                self.files[session].filed_under.append(os.path.basename(os.path.dirname(entry.path)))
+                self.files[session].filed_under.append(project)
                 self._add(session, self.files[session].transcripts, entry)
 
     def candidates(self) -> list[Candidate]:
