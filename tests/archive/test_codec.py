@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from cca_site.archive import paths
-from cca_site.archive.codec import reader, writer
+from cca_site.archive.codec import reader, rows, writer
 from cca_site.archive.store import Archive
 from cca_site.model import Event, Session, Usage, totals
 from cca_site.model.revision import revise
@@ -148,7 +148,7 @@ def test_links_are_never_followed(tmp_path):
 def test_rows_are_written_and_read_in_batches(monkeypatch):
     data = writer.render(sample())
     monkeypatch.setattr(writer, "_BATCH", 2)
-    monkeypatch.setattr(reader, "_BATCH", 1)
+    monkeypatch.setattr(rows, "_BATCH", 1)
     assert writer.render(sample()) == data
     assert reader.parse(data) == reader.Document(sample())
     *others, call, result, reply, count, end = data.splitlines(keepends=True)

@@ -30,8 +30,7 @@ _EDIT_NAMES = {f"{op} file".encode(): op for op in EDIT_OPS}
 _RESERVED = frozenset({*_EDIT_NAMES, DIFF, WHOLE_TEXT, IMAGE_TYPE, IMAGE_DATA})
 
 _LIVE = re.compile(rb"<[A-Za-z/!?]|!\[|\]:")  # a tag, an image or a link definition
-_LIVE_OR_TILDES = re.compile(_LIVE.pattern + b"|~~~")
-_CODE_SPAN = re.compile(rb"`(?<![`\\]`)[^`\\|]+`(?!`)")
+_CODE_SPAN = re.compile(rb"(?<![`\\])`[^`\\|]+`(?!`)")
 _FENCE_LINE = re.compile(rb"(`{3,})[^`]*")
 _FIELD = re.compile(rb"\n*- ([^\n:`]+):(?: `([^\n]*)`[ \t]*(?=\n|\Z)|[ \t]*\n+(`{3,})[^\n`]*(?=\n|\Z))")
 _OPENING = re.compile(rb"\n*(?:%s\n+)?(`{3,})[^\n`]*(?=\n|\Z)" % _OPEN)
@@ -127,10 +126,7 @@ def _is_inert(data: bytes) -> bool:
         return True
     fence = b""
     for line in data.split(b"\n"):
-        if BACKTICK not in line:
-            if not fence and _LIVE_OR_TILDES.search(line):
-                return False
-        elif fence:
+        if fence:
             if line.startswith(fence) and not line.strip(b"`"):
                 fence = b""
             elif line.lstrip().startswith(fence):
