@@ -29,7 +29,9 @@ def evidence(
         instructions = Instructions.read(repository.code, shipping.tip, sources, repository.cache)
     levers = Levers(sessions, instructions)
     return Evidence(
-        sessions=[_session(summary, record, shipping, levers, slot) for summary, record in sessions],
+        sessions=[
+            _session(*session, cuts, shipping, slot) for session, cuts in zip(sessions, levers.cuts, strict=True)
+        ],
         levers=levers.describe(),
         unused=levers.unused,
         repeats=repeats.group(sessions, instructions),
@@ -39,14 +41,13 @@ def evidence(
 
 
 def _session(
-    summary: Summary, record: Record, shipping: Shipping, levers: Levers, slot: Callable[[When], Hashable]
+    summary: Summary, record: Record, cuts: dict[str, int], shipping: Shipping, slot: Callable[[When], Hashable]
 ) -> SessionEvidence:
     groups: dict[tuple[str, Hashable], list[Spend]] = defaultdict(list)
     for spend in record.spends:
         groups[shipping.outcome(summary, spend.turn), slot(spend.when)].append(spend)
-    cuts = levers.cuts(summary, record)
     rows = [
-        SpendRow(spends[0].when, outcome, Cost.total([spend.cost for spend in spends]), levers.saved(spends, cuts))
+        SpendRow(spends[0].when, outcome, Cost.total([spend.cost for spend in spends]), Levers.saved(spends, cuts))
         for (outcome, _), spends in groups.items()
     ]
     stem = urls.thread_stem(summary.source, summary.id)

@@ -27,6 +27,7 @@ class Instructions:
     def __init__(self, versions: list[Version] | None = None) -> None:
         self.is_known, self.versions = versions is not None, versions or []
         self._times = [version.time for version in self.versions]
+        self._tokens: dict[tuple[str, int], int] = {}  # by agent, and how many versions there had been
 
     @classmethod
     def read(cls, code: Code, tip: str, sources: Collection[str], cache: Cache) -> "Instructions":
@@ -53,9 +54,11 @@ class Instructions:
     def tokens(self, source: str, time: int | None) -> int:
         """About how much of them an agent loaded at that time."""
         place = bisect_right(self._times, time or 0)
-        files = self.versions[place - 1].files if place else {}
-        size = sum(len(files[name]) for name in _loaded(files, source))
-        return int(min(size, advice.instructions_limit(source) or size) * DEFAULT_RATIO)
+        if (source, place) not in self._tokens:
+            files = self.versions[place - 1].files if place else {}
+            size = sum(len(files[name]) for name in _loaded(files, source))
+            self._tokens[source, place] = int(min(size, advice.instructions_limit(source) or size) * DEFAULT_RATIO)
+        return self._tokens[source, place]
 
     def name_for(self, source: str) -> str:
         """The file in which to write for an agent."""
@@ -85,6 +88,6 @@ def _loaded(files: dict[str, str], source: str) -> list[str]:
     return [*own, usual] if is_included and usual in files and usual not in own else own
 
 
-@lru_cache(maxsize=256)  # every session asks about the same few versions
+@lru_cache(maxsize=256)  # every repeat asks about the same few versions
 def _includes_usual(text: str) -> bool:
     return _INCLUDES_USUAL.search(text) is not None

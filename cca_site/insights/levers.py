@@ -6,7 +6,7 @@ replayed when each record was made.
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from statistics import mean, median, mode, quantiles
+from statistics import median, mode, quantiles
 
 from cca_site.analysis.pricing import PICO
 from cca_site.insights import advice, replay
@@ -42,16 +42,18 @@ class Levers:
         self.unused = [Unused(*item, count) for item, count in listed.most_common() if count >= ENOUGH_SESSIONS]
         self._unused_names = {item.name for item in self.unused}
         self._helped: dict[str, Counter[str]] = defaultdict(Counter)  # by lever: the sessions of each agent
-        for summary, record in sessions:
+        self.cuts = [self._cuts(summary, record) for summary, record in sessions]
+        for (summary, record), cuts in zip(sessions, self.cuts, strict=True):
             replayed = {key for spend in record.spends for key, (_, most) in spend.saved.items() if most > 0}
-            for key in replayed.union(self.cuts(summary, record)):
+            for key in replayed.union(cuts):
                 self._helped[key][summary.source] += 1
 
-    def cuts(self, summary: Summary, record: Record) -> dict[str, int]:
+    def _cuts(self, summary: Summary, record: Record) -> dict[str, int]:
         """The tokens that each lever takes out of a session's starting context."""
         start = record.start or 0
         # What has been taken out of the file since cannot be saved again.
-        instructions = min(self._instructions.tokens(summary.source, time) for time in (summary.started, LATEST))
+        tokens_at = self._instructions.tokens
+        instructions = min(tokens_at(summary.source, summary.started), tokens_at(summary.source, LATEST))
         cuts = {
             "start": 0 if record.opens_with_command else start - self._targets.get(summary.source, start),
             "instructions": instructions - max(instructions // 2, SHORT_INSTRUCTIONS),
@@ -134,8 +136,8 @@ class Levers:
         title = "Start with less context"
         if source:
             target = self._targets[source]
-            others = int(mean(start for start in self._starts[source] if start > target))
-            title += f": {compact(target)} tokens, not {compact(others)}"
+            larger = [start for start in self._starts[source] if start > target]
+            title += f": {compact(target)} tokens, not {compact(sum(larger) // len(larger))}"
         return Lever(
             key="start",
             title=title,
@@ -158,8 +160,9 @@ class Levers:
                 if not name.lower().startswith(_NOT_AT_THE_START):
                     recorded[name].append(tokens)
         if not recorded:
+            file = self._instructions.name_for(source)
             for summary, record in own:
-                recorded[self._instructions.name_for(source)].append(self._instructions.tokens(source, summary.started))
+                recorded[file].append(self._instructions.tokens(source, summary.started))
                 recorded["The list of skills"].append(sum(tokens for _, _, tokens in record.loaded))
         parts = [(name, int(median(sizes))) for name, sizes in recorded.items() if median(sizes)]
         rest = int(median(self._starts[source])) - sum(tokens for _, tokens in parts)
