@@ -105,7 +105,7 @@ class Parts:
     def _build(self, path):
         session = self._timed("Build: reading the archive", self.archive.load, path)
         family = Family(session, self.site, TABS)
-        self._timed(ANALYSIS, lambda: (family.study.ledger, family.study.findings, family.study.test_runs))
+        self._timed(ANALYSIS, lambda: (family.study.ledger, family.study.findings, family.study.files))
         for view in family.views:
             self._pages(TAB_PARTS["viewer"], lambda view: list(thread_data.of(view).files()), view)
             for tab in TABS:  # the viewer is first, and pays for what all share

@@ -5,9 +5,8 @@ from functools import cached_property
 from cca_site.analysis.accounting import findings, ledger
 from cca_site.analysis.accounting.findings import Finding
 from cca_site.analysis.accounting.ledger import CostLedger
-from cca_site.analysis.actions import activity, boards, verdicts
+from cca_site.analysis.actions import activity, boards
 from cca_site.analysis.actions.activity import FileChanges, ToolUse
-from cca_site.analysis.actions.verdicts import TestRun
 from cca_site.analysis.pricing import Prices
 from cca_site.analysis.threads.trace import Trace
 from cca_site.model import Session, Summary, totals
@@ -64,11 +63,6 @@ class SessionAnalysis:
     def commits(self) -> list[Commit]:
         """Its commits in this repository, in order of time."""
         return made_by(self.session, self.checkout)
-
-    @cached_property
-    def test_runs(self) -> list[TestRun]:
-        """Every time that it ran tests, in order of time."""
-        return verdicts.all_test_runs(self.session, self.traces, self.checkout)
 
     @cached_property
     def tasks(self) -> list[boards.Item]:

@@ -4,7 +4,7 @@ Pages forbid inline styles, so every size ends up in an attribute. A plot is HEI
 one unit wide for each value.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import groupby, pairwise
 from math import ceil
 from typing import NamedTuple
@@ -68,7 +68,7 @@ def slices(parts: Sequence[tuple[str, float]], colours: Iterable[int] | None = N
 
 def steps(values: Iterable[float], top: float) -> str:
     """A path that starts and ends at zero and is level at each value, on an axis that ends at `top`."""
-    return "M0 0" + "".join([f"V{height}h1" for height in _heights(values, top)]) + "V0"
+    return "M0 0" + "".join([f"V{_height(value, top)}h1" for value in values]) + "V0"
 
 
 def bars(series: Mapping[int, Sequence[float]], top: float) -> Bars:
@@ -85,7 +85,7 @@ def bars(series: Mapping[int, Sequence[float]], top: float) -> Bars:
 def levels(runs: Sequence[tuple[int, int | None]], width: int, top: int) -> str:
     """A path of level lines. Each run is a start and a value, and is left out if that is unknown or off the axis."""
     return "".join(
-        f"M{start} {_heights([value], top)[0]}H{end}"
+        f"M{start} {_height(value, top)}H{end}"
         for (start, value), (end, _) in pairwise([*runs, (width, None)])
         if value and value <= top
     )
@@ -109,12 +109,13 @@ def spans(slots: Sequence[int], count: int) -> list[tuple[float, float]]:
     return [(round(start, 2), round(max(end - start, 0), 2)) for start, end in pairwise([*starts, 100])]
 
 
-def _heights(values: Iterable[float], top: float) -> list[int]:
-    """Each value's height in the plot, rounded up so that none vanishes."""
-    return [ceil(HEIGHT * value / top) for value in values]
+def _height(value: float, top: float) -> int:
+    """A value's height in the plot, rounded up so that no value vanishes."""
+    return ceil(HEIGHT * value / top)
 
 
-def _share_slots(slots: Sequence[int]) -> list[tuple[float, float]]:
+def _share_slots(slots: Sequence[int]) -> Iterator[tuple[float, float]]:
     """Each item's start and width, where the items of one slot divide it evenly."""
-    runs = [(slot, len(list(run))) for slot, run in groupby(slots)]
-    return [(slot + place / sharing, 1 / sharing) for slot, sharing in runs for place in range(sharing)]
+    for slot, run in groupby(slots):
+        sharing = len(list(run))
+        yield from ((slot + place / sharing, 1 / sharing) for place in range(sharing))

@@ -14,8 +14,7 @@ _HIDDEN = str.maketrans(STAND_INS)
 # From a drive, a share, `.`, `~` or %NAME%; or any word with a backslash that escapes nothing, as in src\lib\_a.
 _WINDOWS_PATH = re.compile(r"(?:(?<!\w)(?:[A-Za-z]:|[.~])|%)\\[^\s`|]+|\\[^\W_][^\s`|]+|\\_\w+\\[^\W_][^\s`|]*")
 _ESCAPED = re.compile(r"\\(?:_+|\*(?!\*))|(?<!_)_++(?=\\)")
-_STARRED_HASH = re.compile(r"\*[ |/\\.-]+(?:commit )?[0-9a-f]{7,40}\b")
-_COMMIT = re.compile(rf"^(?:[|/\\_] ?| {{2}})*{_STARRED_HASH.pattern}", re.MULTILINE)
+_COMMIT = re.compile(r"^(?:[|/\\_] ?| {2})*\*[ |/\\.-]+(?:commit )?[0-9a-f]{7,40}\b", re.MULTILINE)
 _RAIL = re.compile(r"^[|/\\]|^\* +\||^ +Author: ", re.MULTILINE)  # a root commit has no line to draw beside its author
 _GRAPH = re.compile(r"^(?:\*[ -]|[|/\\]).*\n?(?:^(?:\*[ -]|[|/\\]| {2}).*\n?)*", re.MULTILINE)
 _FENCED = re.compile(r"(^ *(?:```|~~~).*?(?:^ *(?:```|~~~)|\Z))", re.MULTILINE | re.DOTALL)
@@ -37,7 +36,7 @@ def _hide_windows_paths(text: str) -> str:
 
 def fence_graphs(text: str) -> str:
     """Put pasted `git log --graph` in a code block. Its asterisks would make it a list, and its lines would be lost."""
-    if "* " not in text or not _STARRED_HASH.search(text) or not _COMMIT.search(text):
+    if "* " not in text or not _COMMIT.search(text):
         return text
     pieces = _FENCED.split(text)
     pieces[::2] = [_GRAPH.sub(_fenced_graph, piece) for piece in pieces[::2]]

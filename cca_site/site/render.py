@@ -1,11 +1,12 @@
 """Fills in the templates of theme/cca/. MkDocs' own Jinja environment does not escape what it prints; this one does."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, MutableMapping
 from functools import lru_cache, partial
 from io import BytesIO
 from pathlib import Path
 from traceback import extract_tb
+from typing import Any
 
 import jinja2
 import msgspec
@@ -14,7 +15,7 @@ from jinja2.bccache import Bucket, BytecodeCache
 from jinja2.ext import Extension
 from markupsafe import Markup
 
-from cca_site.site import compiler, embedding, routes, theme
+from cca_site.site import embedding, routes, theme
 from cca_site.site.context import File, Site
 from cca_site.support import text, times
 from cca_site.support.cache import Cache
@@ -58,16 +59,14 @@ def to_section(path: str) -> str:
 def environment(look: theme.Theme) -> Environment:
     """A template is looked for in the user's `custom_dir`, then in the theme. `default:NAME` is always the theme's."""
     ours = PrefixLoader({"default": FileSystemLoader(theme.folder())}, delimiter=":")
-    env = compiler.ThemeEnvironment(
+    env = _Environment(
         loader=ChoiceLoader([ours, _Loader(look.folders, encoding="utf-8-sig")]),
         extensions=[_Unindent],
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,
         auto_reload=False,
-        cache_size=-1,  # a plain dict, which needs no lock
-        optimized=False,  # folding constants takes a tenth of compiling, and the theme has none to speak of
-        finalize=compiler.without_controls,
+        finalize=_printable,
         bytecode_cache=CompiledTemplates("cca"),
     )
     env.globals.update(navigation=routes.NAVIGATION)
@@ -100,6 +99,12 @@ def _explain(error: Exception) -> str:
     return str(error)
 
 
+class _Environment(Environment):
+    def make_globals(self, d: MutableMapping[str, Any] | None) -> MutableMapping[str, Any]:
+        """A plain dict. Jinja's own ChainMap is slow to go through, which every include and import does."""
+        return {**self.globals, **(d or {})}
+
+
 class _Loader(FileSystemLoader):
     """Raises a clear error for a template that was not saved as UTF-8, since Jinja's does not name the file."""
 
@@ -114,7 +119,7 @@ class CompiledTemplates(BytecodeCache):
     """Caches compiled templates between processes. Jinja itself notices one whose source has changed."""
 
     def __init__(self, name: str) -> None:
-        settings = [stamp(Path(file).stat()) for file in (__file__, compiler.__file__)]  # all that shapes their code
+        settings = stamp(Path(__file__).stat())  # the environment's are in this file
         self._cache = Cache.shared(f"templates/{name}", stamp=f"{jinja2.__version__} {settings}")
 
     def load_bytecode(self, bucket: Bucket) -> None:
@@ -129,6 +134,11 @@ class _Unindent(Extension):
 
     def preprocess(self, source: str, name: str | None, filename: str | None = None) -> str:
         return re.sub(r"(?m)^ +", "", source)
+
+
+def _printable(value: object) -> object:
+    """Replace control characters in plain text. Markup is left as it is."""
+    return text.printable(value) if type(value) is str and not value.isprintable() else value
 
 
 def _json(value: object) -> str:

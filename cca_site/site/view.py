@@ -12,7 +12,7 @@ from cca_site.analysis.pricing import Cost
 from cca_site.analysis.study import SessionAnalysis
 from cca_site.analysis.threads import agents
 from cca_site.analysis.threads.timeline import Timeline
-from cca_site.analysis.threads.turns import results as first_results
+from cca_site.analysis.threads.turns import results
 from cca_site.model import Bucket, Event, Session, Summary, Usage, totals, urls
 from cca_site.site.context import File, Site
 from cca_site.site.views.rows import CallRow, of_call
@@ -170,14 +170,14 @@ class View:
     @cached_property
     def results(self) -> dict[str, Event]:
         """Each call's first result, by the call's key."""
-        return first_results(self.thread)
+        return results(self.thread)
 
     @cached_property
     def rows(self) -> dict[str, CallRow]:
         """Each call's row, by its key."""
         source, cwd = self.session.source, self.thread.cwd or self.session.cwd
-        calls, results = [event for event in self.thread.events if event.kind == "call"], self.results
-        return {call.key: of_call(source, cwd, call, results.get(call.key)) for call in calls}
+        calls = (event for event in self.thread.events if event.kind == "call")
+        return {call.key: of_call(source, cwd, call, self.results.get(call.key)) for call in calls}
 
     @cached_property
     def timeline(self) -> Timeline:

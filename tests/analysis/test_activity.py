@@ -1,8 +1,6 @@
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
-from cca_site.analysis.actions import runners, verdicts
+from cca_site.analysis.actions import verdicts
 from cca_site.analysis.actions.activity import acted_on, gather, relative
 from cca_site.analysis.threads.trace import trace_threads
 from cca_site.model import Edit, Event
@@ -204,13 +202,6 @@ def test_the_last_run_alone_is_the_last_of_all_and_a_subagents_edit_makes_it_sta
     last = verdicts.last_test_run(trace_threads(script.session), Checkout(script.session))
     assert (last.command, last.passed, last.stale) == ("pytest b", False, True)
     assert last == verdicts.all_test_runs(script.session)[-1]
-
-
-@pytest.mark.parametrize("name", [name for name, value in vars(runners).items() if isinstance(value, runners.Signs)])
-@given(data=st.data())
-def test_every_line_that_a_sign_matches_holds_one_of_its_cues(name, data):
-    signs = getattr(runners, name)
-    assert signs.search(data.draw(st.from_regex(signs.pattern, fullmatch=True)))
 
 
 @pytest.mark.parametrize("cause", ["Sibling tool call errored", "Cancelled: parallel tool call Bash(ls) errored"])

@@ -6,7 +6,6 @@ claimed in this order: the price of a lost cache, a loop of failures, then each 
 
 from collections.abc import Iterator
 from itertools import accumulate
-from operator import attrgetter
 
 from msgspec import Struct
 
@@ -157,7 +156,7 @@ class _Audit:
                 small.setdefault(call.kind if call.kind in phrases.GROUPS else "other", []).append(call)
         for kind, group in small.items():
             if (cost := carried(group)) >= LEAST_COST:
-                heaviest = max(group, key=attrgetter("weight"))
+                heaviest = max(group, key=lambda call: call.weight)
                 self.add("small_results", cost, phrases.small(self.source, self.cwd, kind, group), heaviest.event.key)
         rest = _divide_rest(self.steps, unit, room, self.trace.compacted, typed)
         self._output(rest.output)
@@ -206,7 +205,7 @@ class _Audit:
         steps = [step for number, step in enumerate(self.steps) if number not in self.looped]
         cost = carrying + sum([step.output * step.price.output for step in steps])
         if cost >= LEAST_COST and steps:
-            longest = max(steps, key=attrgetter("output")).request
+            longest = max(steps, key=lambda step: step.output).request
             key = next((event.key for event in self.trace.thread.events if event.api == longest), None)
             tokens = compact(sum([step.output for step in steps]))
             later = ", which later model calls carried" if carrying else ""

@@ -97,7 +97,7 @@ def changed_files(
             if not event.edits or event.added is None or event.abandoned:
                 continue
             for path, change in _by_file(event, trace, checkout).items():
-                file = files.get(path) or files.setdefault(path, FileChanges(path))
+                file = files.setdefault(path, FileChanges(path))
                 file.added += change.added
                 file.removed += change.removed
                 file.changes.append(change)
@@ -130,7 +130,7 @@ def used_tools(traces: list[Trace]) -> list[ToolUse]:
             use = used.get(event.tool) or used.setdefault(event.tool, ToolUse(event.tool or "unknown", call.kind))
             use.calls += 1
             if result is not None:
-                if result.status and not result.abandoned:
+                if not result.abandoned:
                     use.failures += call.failed
                     use.rejections += result.status == "rejected"
                 if event.time and result.time and result.time >= event.time:

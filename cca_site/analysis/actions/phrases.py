@@ -1,7 +1,6 @@
 """The words in which findings name calls and pauses."""
 
 import re
-from functools import lru_cache
 
 from cca_site.analysis.actions.activity import relative
 from cca_site.analysis.threads import tools
@@ -41,7 +40,7 @@ def target(source: str, cwd: str | None, call: Call, length: int = LENGTH) -> st
         return short(clip_start(relative(text, cwd), length), length)
     if cwd and len(cwd) > 1 and cwd in text:
         here = "./" if call.kind == "shell" else ""  # run.sh is another command than ./run.sh
-        text = _folder_pattern(cwd).sub(here, text.removeprefix(f"cd {cwd} && "))
+        text = re.sub(rf"(?<![\w./~-]){re.escape(cwd)}/", here, text.removeprefix(f"cd {cwd} && "))
     return short(text, length)
 
 
@@ -81,13 +80,6 @@ def pause(milliseconds: int) -> str:
         return f"a pause of {duration(milliseconds)}"
     article = "an" if minutes in (8, 11, 18) or 80 <= minutes <= 89 else "a"
     return f"{article} {minutes}-minute pause"
-
-
-@lru_cache(maxsize=64)
-def _folder_pattern(cwd: str) -> re.Pattern[str]:
-    """Matches a folder where a path starts with it. It looks behind only then, which is many times quicker."""
-    folder = re.escape(f"{cwd}/")
-    return re.compile(rf"{folder}(?<![\w./~-]{folder})")
 
 
 def _tokens(calls: list[Call]) -> str:

@@ -3,27 +3,6 @@
 import posixpath
 import re
 
-
-class Signs:
-    """A pattern that is looked for in a command's output. It matches within one line, which holds one of the `cues`.
-
-    Only those lines are searched, since finding a word is about a hundred times as quick as trying the pattern.
-    """
-
-    def __init__(self, pattern: str, cues: tuple[str, ...]) -> None:
-        self.pattern, self.cues = re.compile(pattern, re.MULTILINE), cues
-
-    def search(self, output: str) -> bool:
-        """Whether the pattern matches any line."""
-        for cue in self.cues:
-            end = 0
-            while (found := output.find(cue, end)) >= 0:
-                start, end = output.rfind("\n", 0, found) + 1, output.find("\n", found) + 1 or len(output)
-                if self.pattern.search(output, start, end):
-                    return True
-        return False
-
-
 _MOST_WORDS = 60  # of a command that are looked at; a runner is named near its start
 # Commands that only start another: each with any subcommand, options and operands that come before that one.
 _LAUNCHER = re.compile(
@@ -70,8 +49,8 @@ _RUNS_NOTHING = re.compile(
     """
 )
 _LINE = r"^(?:\[[\w:.-]+\][ ]|\S+:test\S*:[ ])?[ \t]*"  # a task runner may put its task's name before each line
-FAILED = Signs(
-    rf"""(?x)
+FAILED = re.compile(
+    rf"""(?mx)
       {_LINE}
       (?: (?:---[ ])?FAIL(?:ED|URES!)?(?![\w-]) | not[ ]ok[ ](?!.*\#[ ](?:TODO|SKIP))
         | (?:\#|ℹ)[ ]fail[ ][1-9] | \(fail\)[ ]
@@ -83,36 +62,24 @@ FAILED = Signs(
     | \b[1-9]\d*[ ]tests?[ ]failed | Some[ ]tests[ ]failed | with[ ][1-9]\d*[ ]failures?
     | ^error:[ ](?:test[ ]failed|script[ ]"test[\w:-]*"[ ]exited) | ^npm[ ]ERR![ ]Test[ ]failed
     | ^g?make.*\*\*\*[ ]\[(?:.*[ ])?test[\w-]*\][ ]Error | ^\[test[\w:-]*\][ ]ERROR | ^>[ ]Task[ ]\S*:test\w*[ ]FAILED
-    """,
-    ("FAIL", "fail", "Failed!", "Failures:", "Errors:", " error", "error: script", "] E", "not ok ", "panic: test"),
+    """
 )
 # A failure that a step before the tests prints just as well.
-BUILD_FAILED = Signs(r"BUILD FAIL|could not compile .*test", ("BUILD FAIL", "could not compile "))
+BUILD_FAILED = re.compile(r"BUILD FAIL|could not compile .*test")
 _CHECK = r"(?:lint|fmt|format|vet|typecheck|mypy|clippy|checkstyle|spotless|ktlint|detekt)[\w:-]*"
 # How make, mise and Gradle say that a check failed, which stops the tasks after it.
-CHECK_FAILED = Signs(
-    rf"^g?make.*\*\*\* \[(?:.* )?{_CHECK}\] Error|^\[{_CHECK}\] ERROR|^> Task \S*:{_CHECK} FAILED",
-    ("] E", "> Task "),
+CHECK_FAILED = re.compile(
+    rf"(?m)^g?make.*\*\*\* \[(?:.* )?{_CHECK}\] Error|^\[{_CHECK}\] ERROR|^> Task \S*:{_CHECK} FAILED"
 )
-PASSED = Signs(
-    r"""(?x)
+PASSED = re.compile(
+    r"""(?mx)
       \b[1-9]\d*[ ](?:passed|passing)\b | \b0[ ]failures\b | ^OK\b | ^(?:\[[\w:.-]+\][ ])?(?:ok\s|PASS\b|---[ ]PASS)
     | test[ ]result:[ ]ok | ^(?:\#|ℹ)[ ]fail[ ]0 | ^[ ]*0[ ]fail$ | BUILD[ ]SUCCESS | ^Passed! | \*\*[ ]TEST[ ]SUCCEEDED
     | (?:All|100%)[ ]tests[ ]passed | ^DONE[ ][1-9]\d*[ ]tests | Failures:[ ]0,[ ]Errors:[ ]0
-    """,
-    ("PASS", "ok", " pass", " fail", "OK", "SUCCE", "Passed!", "DONE ", "Failures: 0"),
+    """
 )
 # Output that only a runner which has started prints, or a task runner as it starts the tests.
-STARTED = Signs(
-    r"test session starts|^=== RUN|^running \d+ tests?|^\[test[\w:-]*\] |^> \S+ test|^ *RUNS? ",
-    ("RUN", "[test", " test", "test session"),
-)
-# What a client or a shell says when it never came to the command, or did not find the runner.
-NEVER_STARTED = Signs(
-    r"\A<tool_use_error>|\A[^\n]*\bPreToolUse:|\bcd:[^\n]*[Nn]o such file or directory|command not found"
-    r"|No module named '?(?:pytest|nose2|tox)\b|[Mm]issing script|No rule to make|unrecognized subcommand",
-    ("<tool_use_error>", "PreToolUse:", "cd:", "command", "No ", "issing script"),
-)
+STARTED = re.compile(r"(?m)test session starts|^=== RUN|^running \d+ tests?|^\[test[\w:-]*\] |^> \S+ test|^ *RUNS? ")
 # A quick first test, for a command in lower case.
 MAY_RUN_TESTS = re.compile(
     r"test|spec|e2e|jest|mocha|[tn]ox|unit|pest|check|verify|ava\b|jasmine|karma|cypress|nose2|behave|cucumber"
@@ -122,7 +89,7 @@ MAY_RUN_TESTS = re.compile(
 
 def runs_tests(words: list[str]) -> bool:
     """Whether a simple command runs tests. One that only lists or compiles them does not."""
-    line = " ".join([word.replace(" ", "_") for word in words[:_MOST_WORDS]])
+    line = " ".join(word.replace(" ", "_") for word in words[:_MOST_WORDS])
     while True:
         program, space, arguments = line.partition(" ")
         if not program.removeprefix("./").startswith(("script/test", "scripts/test")):

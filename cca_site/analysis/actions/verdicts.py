@@ -16,6 +16,11 @@ _LONGEST_LINE = 300  # characters of each line that are looked at
 _JOB_WITHIN, _CODE_WITHIN = 300, 500  # characters; a client states these before the command's own output
 _NOT_FOUND = 127  # the shell's exit code for a program that is not there
 _CANNOT_FAIL = frozenset({"cd", "source", ".", "echo", "set", "true", "sleep", "mkdir", "rm", "unset"})
+_NEVER_STARTED = re.compile(r"\A<tool_use_error>|\A[^\n]*\bPreToolUse:|\bcd:[^\n]*[Nn]o such file or directory")
+_NO_RUNNER = re.compile(
+    r"command not found|No module named '?(?:pytest|nose2|tox)\b|[Mm]issing script"
+    r"|No rule to make|unrecognized subcommand"
+)
 _BACKGROUND = re.compile(r"running (?:in background with ID:|with session ID) (\w+)")
 _TALLY = re.compile(r"\d+ (?:passed|failures|fail)\b")  # the closing line, which would name failures too
 _ASSERTION = re.compile(r"^E {2,}|^(?:\w*Error|panic):|^\S+_test\.go:\d+:|^\S+:\d+:\d+: |^[●✕×✗] ")
@@ -83,7 +88,7 @@ def _mark_stale(runs: list[TestRun], traces: list[Trace], checkout: Checkout) ->
     """Mark the runs that an edit followed: later in their own thread, or at a later time in another."""
     current: set[tuple[str | None, str]] = set()  # the calls after their thread's last edit, by subagent and key
     last_edit: dict[str | None, int] = {}  # its time, by subagent
-    for trace in traces if runs else ():
+    for trace in traces:
         for call in reversed(trace.calls):
             current.add((trace.agent, call.event.key))
             if _changes_code(call.event, checkout, trace.thread.cwd):
@@ -154,8 +159,7 @@ def _started(before: list[shell.Step], result: Event, ending: _Ending) -> bool:
     is_in_doubt = (
         (is_guarded and ending.succeeded is False)
         or (result.fields or {}).get("exit_code") == _NOT_FOUND
-        or runners.NEVER_STARTED.search(output)
-        or runners.CHECK_FAILED.search(output)
+        or any(signs.search(output) for signs in (_NEVER_STARTED, _NO_RUNNER, runners.CHECK_FAILED))
     )
     return not is_in_doubt or any(signs.search(output) for signs in (runners.STARTED, runners.PASSED, runners.FAILED))
 

@@ -219,5 +219,5 @@ def _changes(files: list[FileChanges]) -> list[FileDigest]:
 
 def _former_paths(file: FileChanges) -> tuple[str, ...]:
     """Release 0.1 took a worktree's name to be one folder, so `.worktrees/mia/fix/a.py` was the file `fix/a.py`."""
-    recorded = {change.edits[0].path for change in file.changes if "/." in change.edits[0].path}
+    recorded = {change.edits[0].path for change in file.changes}
     return tuple(sorted({match[1] for path in recorded if (match := _BELOW_WORKTREE.match(path))} - {file.path}))

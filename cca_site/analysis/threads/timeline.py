@@ -74,52 +74,32 @@ def _cause(event: Event) -> str | None:
     return "tool" if event.kind == "result" else None
 
 
-def context_steps(thread: Session) -> list[tuple[int | None, int, bool]]:
-    """The context at each request that was sent it.
-
-    A step is the index of the request's first event, the context's size, and whether a compaction came just before.
-    """
-    firsts: dict[int, int] = {}
+def trend(thread: Session) -> list[Row]:
+    """The context at each step, and whether a compaction came between it and the step before."""
+    firsts: dict[int, str] = {}
     compactions, latest = [], -1
-    for index, event in enumerate(thread.events):
+    for event in thread.events:
         if event.kind == "compaction":
             compactions.append(latest)
         elif event.api is not None and event.api not in firsts:
-            firsts[latest := event.api] = index
-    sent = _sent(thread)
-    places = {bisect_right(sent, api) for api in compactions}
-    return [(firsts.get(api), thread.requests[api].context, place in places) for place, api in enumerate(sent)]
-
-
-def trend(thread: Session) -> list[Row]:
-    """`context_steps` as rows for JSON."""
+            firsts[latest := event.api] = event.key
+    sent = [(api, request) for api, request in enumerate(thread.requests) if request.context and not request.side]
+    places = {bisect_right(sent, api, key=lambda step: step[0]) for api in compactions}
     return [
-        {
-            "key": None if first is None else thread.events[first].key,
-            "time": thread.requests[api].time,
-            "tokens": tokens,
-            "compacted": compacted,
-        }
-        for api, (first, tokens, compacted) in zip(_sent(thread), context_steps(thread), strict=True)
+        {"key": firsts.get(api), "time": request.time, "tokens": request.context, "compacted": place in places}
+        for place, (api, request) in enumerate(sent)
     ]
-
-
-def _sent(thread: Session) -> list[int]:
-    """The indexes of the requests that were sent the thread's context."""
-    return [api for api, request in enumerate(thread.requests) if not request.side and request.context]
 
 
 def changes(thread: Session) -> Iterator[Row]:
     """Each change of model, mode and branch, with the first of each."""
-    now = {"model": None, "mode": None, "branch": None if thread.branch_inferred else thread.branch}
-    models = [None if request.side else request.model for request in thread.requests]
+    now = {"branch": None if thread.branch_inferred else thread.branch}
     for event in thread.events:
-        model = None if event.api is None else models[event.api]
-        if not (event.mode or event.branch or (model and model != now["model"])):
-            continue
+        request = None if event.api is None else thread.requests[event.api]
+        model = request.model if request and not request.side else None
         for what, value in (("model", model), ("mode", event.mode), ("branch", event.branch)):
-            if value and value != now[what]:
-                yield {"key": event.key, "time": event.time, "what": what, "from": now[what], "to": value}
+            if value and value != now.get(what):
+                yield {"key": event.key, "time": event.time, "what": what, "from": now.get(what), "to": value}
                 now[what] = value
 
 

@@ -45,18 +45,10 @@ def target(source: str, call: Event) -> str:
     if call.edits:
         return call.edits[0].path
     fields = call.fields or {}
-    for name in _target_fields(source, call.tool):
+    for name in (target_field(source, call.tool), *_USUAL_TARGETS):
         value = fields.get(name)
-        if not value:
-            continue
-        if isinstance(value, str):
+        if value and isinstance(value, str):
             return value
-        if isinstance(value, list) and all(isinstance(item, str) for item in value):
+        if value and isinstance(value, list) and all(isinstance(item, str) for item in value):
             return " ".join(value)
     return ""
-
-
-@lru_cache(maxsize=1024)
-def _target_fields(source: str, tool: str | None) -> tuple[str, ...]:
-    """The input fields that may name what the tool acts on, the likeliest first."""
-    return target_field(source, tool), *_USUAL_TARGETS

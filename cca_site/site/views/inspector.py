@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from cca_site.analysis.lists import rows
 from cca_site.analysis.threads import health, timeline
-from cca_site.model import Bucket, totals
+from cca_site.model import Bucket, Session, totals
 from cca_site.site.view import View
 from cca_site.site.views import turns
 
@@ -30,7 +30,7 @@ def about(view: View) -> dict[str, Any]:
         "time": view.timeline.figures,
         "turns": turns.figures(view),
         "gaps": view.timeline.gaps,
-        "trend": timeline.context_steps(thread),
+        "trend": _trend(thread),
         "changes": list(timeline.changes(thread)),
         "tools": health.tool_figures(thread, view.results),
         "models": _models(view),
@@ -41,6 +41,11 @@ def about(view: View) -> dict[str, Any]:
         "cron": _touched(view, study.cron),
     }
     return {name: value for name, value in facts.items() if value}
+
+
+def _trend(thread: Session) -> list[tuple[int | None, int, bool]]:
+    places = {event.key: place for place, event in enumerate(thread.events)}
+    return [(places.get(step["key"]), step["tokens"], step["compacted"]) for step in timeline.trend(thread)]
 
 
 def _facts(view: View) -> dict[str, Any]:

@@ -151,7 +151,7 @@ class _Reader:
         elif event.kind == "result":
             if view.results.get(event.call or "") is not event:
                 layout.add(place, Fold(event.key, rows.of_stray_result(event), event.abandoned))
-            for divider in items.milestones(view, event) if event.fields else ():
+            for divider in items.milestones(view, event):
                 layout.add("between", divider)
         else:
             item = items.of_event(event)

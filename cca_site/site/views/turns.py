@@ -42,7 +42,7 @@ def _figures(view: View, turn: Turn, timing: dict[str, Any], is_timed: bool) -> 
     failed = [event for event in turn.events if event.status in FAILED]
     errors = sum([event.kind == "result" and not event.abandoned for event in failed])
     requests = list(turn.requests)
-    for agent in [agent for call in every_call if call.key in view.spawned for agent in view.spawned[call.key]]:
+    for agent in [agent for call in every_call for agent in view.spawned.get(call.key, ())]:
         errors += agent.summary.totals.errors or 0
         for below in (agent, *agent.descendants()):
             requests += below.thread.requests

@@ -113,18 +113,9 @@ def _script_data(
             lane.name: {"width": lane.dots.width, "places": lane.dots.places, "events": lane.events} for lane in lanes
         },
         "kinds": list(zip(breakdown.ByKind._fields, breakdown.LABELS, strict=True)),
-        "costs": _in_millionths(scope.request_costs),
+        "costs": [[round(amount / 10**6) for amount in cost] for cost in scope.request_costs],
         "diffs": [(file.path, file.diffs) for file in changed],
     }
-
-
-def _in_millionths(costs: list[breakdown.ByKind]) -> list[tuple[int, ...]]:
-    """Picodollars as millionths of a dollar, which are short enough for the page."""
-    by_kind = [
-        [round(amount / 10**6) for amount in amounts] if any(amounts) else amounts
-        for amounts in zip(*costs, strict=True)
-    ]
-    return list(zip(*by_kind, strict=True))
 
 
 def _peak(scope: Scope) -> Peak | None:

@@ -1,7 +1,6 @@
 """The dashboard's charts: cost, context and messages over one axis of model calls, on which a pause takes no room."""
 
 from itertools import groupby
-from operator import attrgetter
 from typing import NamedTuple
 
 from msgspec import Struct
@@ -183,20 +182,20 @@ def _context(scope: Scope, compactions: list[int]) -> ContextChart | None:
     thread, steps = scope.view.thread, scope.accounts[0].steps
     if not steps:
         return None
-    runs = [(model, list(run)) for model, run in groupby(steps, attrgetter("usage.model"))]
     peaks: dict[str, int] = {}
-    for model, run in runs:
-        peaks[model] = max(peaks.get(model, 0), *[step.context for step in run])
+    for step in steps:
+        peaks[step.usage.model] = max(peaks.get(step.usage.model, 0), step.context)
     limits = {model: scope.context_limit(thread, model, peak) for model, peak in peaks.items()}
     peak = max(peaks.values())
     near = [limit for limit in limits.values() if limit and peak <= limit <= FLATTENING * peak]
     top = max(near, default=charts.ceiling(peak))
     known, size = {step.request: step.context for step in steps}, 0
     sizes = [size := known.get(request, size) for request in range(len(scope.requests))]  # a side request leaves it
+    runs = [(next(run).request, limits[model]) for model, run in groupby(steps, lambda step: step.usage.model)]
     return ContextChart(
         top=top,
         area=charts.steps(sizes, top),
-        ceiling=charts.levels([(run[0].request, limits[model]) for model, run in runs], len(sizes), top),
+        ceiling=charts.levels(runs, len(sizes), top),
         compactions=charts.uprights(compactions),
         limits={labels.line(model): limit for model, limit in limits.items()},
     )
@@ -233,15 +232,15 @@ def _stretches(scope: Scope, marks: list[Mark], count: int) -> list[Stretch]:
 
 
 def _by_request(events: list[Event], requests: int) -> list[int]:
-    slots, last = [], requests - 1
-    latest, following = 0, 0  # the slots of the last model call so far, and of the next
+    slots, reached, last = [], -1, requests - 1
     for event in events:
-        if event.api is None:
-            slots.append(latest if event.kind in _OF_THE_LAST_CALL else following)
-            continue
-        slot = event.api if event.api < last else last
-        if slot >= following:
-            latest, following = slot, min(slot + 1, last)
+        if event.api is not None:
+            slot = min(event.api, last)
+            reached = max(reached, slot)
+        elif event.kind in _OF_THE_LAST_CALL:
+            slot = max(reached, 0)
+        else:
+            slot = min(reached + 1, last)
         slots.append(slot)
     return slots
 
