@@ -5,7 +5,6 @@ from pathlib import Path
 
 from cca_site import workspace
 from cca_site.cli import shared
-from cca_site.site.building import warm_up
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -14,7 +13,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    warm_up.start()
     from cca_site.plugin import build
 
     here = workspace.find()

@@ -9,7 +9,6 @@ from msgspec.structs import replace
 from cca_site import workspace as workspaces
 from cca_site.cli import shared
 from cca_site.export.options import Options
-from cca_site.site.building import warm_up
 from cca_site.sources.registry import AGENTS
 
 if TYPE_CHECKING:
@@ -48,7 +47,6 @@ def address(args: argparse.Namespace) -> "Address":
 
 
 def run(args: argparse.Namespace) -> int:
-    warm_up.start()
     from cca_site.cli.export import export_and_report
     from cca_site.export.watch.watcher import remembered
     from cca_site.plugin import build

@@ -159,7 +159,7 @@ class Catalogue:
     def _digest(self, missing: list[Stored]) -> None:
         if not missing or self._closed:
             return
-        from cca_site.site.converter import Converter
+        from cca_site.site.converter import Converter  # the server starts sooner without it
 
         digests = {path: item for path, item in (self._digests or {}).items() if path in self._files}
         size = sum(stored.size for stored in missing)

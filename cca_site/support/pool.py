@@ -5,13 +5,9 @@ import signal
 import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 from cca_site.support.errors import CcaError
-
-if TYPE_CHECKING:
-    from multiprocessing.connection import Connection
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -19,8 +15,6 @@ R = TypeVar("R")
 _MOST_PROCESSES = 16
 _LEAST_BYTES = {"fork": 4 << 20, "spawn": 48 << 20}  # of a job that is worth starting processes for, by start method
 _LARGEST_BATCH = 16  # items
-_FORCED = "CCA_START_METHOD"  # a variable for tests: processes are then used however small the job
-_KILLED = "a worker process was killed, perhaps for lack of memory; try CCA_JOBS=1"
 _job: Callable[[Any], Any]  # in a worker, what it runs
 
 
@@ -40,47 +34,31 @@ def each(
 
     `size` is the number of bytes to get through, and decides whether processes are worth their start. `job` is sent
     to each process once, so it may be a large object with `__call__`; it, the items and the results must pickle.
-    `aside` is for a few long items whose results are needed last: even one gets a process, and other jobs can still
-    be forked while they run. With `only_forked` the job need not pickle, and runs in this process where workers
-    cannot inherit it.
+    `aside` says that the caller has work of its own, which makes even one item worth a process. With `only_forked`
+    the job need not pickle, and runs in this process where workers cannot inherit it.
     """
-    method, workers = _start_method(), min(cores(), len(items))
+    # Forking is ten times quicker, but is safe only on Linux and with no other thread.
+    forced = os.environ.get("CCA_START_METHOD")  # for tests: processes are used however small the job
+    method = forced or ("fork" if sys.platform == "linux" and threading.active_count() == 1 else "spawn")
+    workers = min(cores(), len(items))
     tasks = len(items) + 1 if aside else len(items)
-    is_worth_it = min(cores(), tasks) > 1 and (os.environ.get(_FORCED) or size >= _LEAST_BYTES[method])
+    is_worth_it = min(cores(), tasks) > 1 and (forced or size >= _LEAST_BYTES[method])
     if not is_worth_it or (only_forked and method != "fork"):
         return map(job, items)
-    return _dealt_out(job, items, workers) if aside else _queued(job, items, workers)
 
-
-def in_background(job: Callable[[], object]) -> None:
-    """Have a spare core run a job that only fills a cache. Nobody waits for it, and it ends with this process.
-
-    It is not run where there is one core, or where a process is slow to start.
-    """
-    if cores() > 1 and _start_method() == "fork":
-        _start_process(job)
-
-
-def _start_method() -> str:
-    """Forking is ten times quicker, but is safe only on Linux and with no other thread."""
-    return os.environ.get(_FORCED) or ("fork" if sys.platform == "linux" and threading.active_count() == 1 else "spawn")
-
-
-def _queued(job: Callable[[T], R], items: Sequence[T], workers: int) -> Iterator[R]:
-    """Hand the items to whichever worker is free. That takes a thread, so nothing can be forked until it ends."""
     from concurrent.futures import ProcessPoolExecutor
     from concurrent.futures.process import BrokenProcessPool
     from multiprocessing import get_context
 
-    pool = ProcessPoolExecutor(workers, get_context(_start_method()), _take_job, (job,))
-    results = pool.map(_run_batch, _batches(items, workers))
+    pool = ProcessPoolExecutor(workers, get_context(method), _start, (job,))
+    results = pool.map(_run, _batches(items, workers))
 
     def collect() -> Iterator[R]:
         try:
             for batch in results:
                 yield from batch
         except BrokenProcessPool as error:
-            raise CcaError(_KILLED) from error
+            raise CcaError("a worker process was killed, perhaps for lack of memory; try CCA_JOBS=1") from error
         finally:
             pool.shutdown(cancel_futures=True)
 
@@ -99,74 +77,10 @@ def _batches(items: Sequence[T], workers: int) -> Iterator[Sequence[T]]:
         start = end
 
 
-def _dealt_out(job: Callable[[T], R], items: Sequence[T], workers: int) -> Iterator[R]:
-    """Give each worker its share of the items at the start, which takes no thread. It answers once, at its end."""
-    from multiprocessing import Pipe
-
-    receivers = []
-    for number in range(workers):
-        receiver, sender = Pipe(duplex=False)
-        with sender:  # only the worker keeps it open, so its death ends the wait
-            _start_process(_run_share, job, items[number::workers], sender)
-        receivers.append(receiver)
-
-    def collect() -> Iterator[R]:
-        shares = list(map(_receive, receivers))
-        for number in range(len(items)):
-            yield shares[number % workers][number // workers]
-
-    return collect()
-
-
-def _receive(receiver: "Connection") -> Any:
-    with receiver:
-        try:
-            answer = receiver.recv()
-        except (EOFError, OSError) as error:
-            raise CcaError(_KILLED) from error
-    if isinstance(answer, Exception):
-        raise answer
-    return answer
-
-
-def _start_process(function: Callable[..., object], *arguments: object) -> None:
-    from multiprocessing import get_context
-
-    context: Any = get_context(_start_method())
-    context.Process(target=_run_alone, args=(function, *arguments), daemon=True).start()
-
-
-# What follows runs in a worker.
-
-
-def _take_job(job: Callable[[Any], Any]) -> None:
+def _start(job: Callable[[Any], Any]) -> None:
     global _job
     _job = job
-    _follow_parent()
-
-
-def _run_batch(batch: Sequence[Any]) -> list[Any]:
-    return [_job(item) for item in batch]
-
-
-def _run_alone(function: Callable[..., object], *arguments: object) -> None:
-    _follow_parent()
-    function(*arguments)
-
-
-def _run_share(job: Callable[[Any], Any], items: Sequence[Any], sender: "Connection") -> None:
-    answer: list[Any] | Exception
-    try:
-        answer = [job(item) for item in items]
-    except Exception as error:  # the parent raises it
-        answer = error
-    with suppress(BrokenPipeError):  # the parent has failed, and no longer waits
-        sender.send(answer)
-
-
-def _follow_parent() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent alone answers Ctrl-C
-    signal.signal(signal.SIGTERM, signal.SIG_DFL)  # a server's own handler would print a traceback
     threading.Thread(target=_end_with_parent, daemon=True).start()
 
 
@@ -177,3 +91,7 @@ def _end_with_parent() -> None:
     if parent is not None:
         parent.join()
         os._exit(1)
+
+
+def _run(batch: Sequence[Any]) -> list[Any]:
+    return [_job(item) for item in batch]

@@ -1,4 +1,4 @@
 """Writes the site into a folder, rendering only what has changed.
 
-Other packages import only: builder, site_folder, warm_up.
+Other packages import only: builder, site_folder.
 """

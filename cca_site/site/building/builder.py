@@ -16,7 +16,7 @@ from cca_site.analysis.digests.digest import SiteSession
 from cca_site.analysis.lists.ages import older_than
 from cca_site.archive.store import Archive, Identity, Stored
 from cca_site.site import pipeline, routes
-from cca_site.site.building.cache import BuildCache, Pages
+from cca_site.site.building.cache import BuildCache, Pages, Written
 from cca_site.site.building.staging import StagingFolder
 from cca_site.site.building.writer import Writer
 from cca_site.site.context import Contents, FamilyPage, File, Site
@@ -32,7 +32,7 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
-_MEMBER_SIZE = 30_000  # a family's page takes about as long as this many bytes of archive, which is how the pool counts
+_MEMBER_SIZE = 15_000  # a family's page takes about as long as this many bytes of archive, which is how the pool counts
 
 
 class BuildReport(Struct):
@@ -109,9 +109,9 @@ class Build:
             left_out=len(self._too_old),
             months=self._months,
         )
-        pipeline.start(self.contents)
         before = self.cache.pages()
         families = self._start_families(before)
+        pipeline.start(self.contents)  # only now: the families' workers must be forked, which a running pool prevents
         site_wide = list(pipeline.render_site_wide(self.contents))  # while the workers render the families
         pages = dict(families)
         pages |= self._stage_changed([file for file in site_wide if self._staging.keeps(file.path)], before)
@@ -146,7 +146,7 @@ class Build:
     def _convert(self, batch: list[Stored]) -> Iterator[tuple[str, Converted]]:
         if not batch:
             return iter(())
-        from cca_site.site.converter import Converter
+        from cca_site.site.converter import Converter  # a build with nothing to convert is quicker without it
 
         batch.sort(key=lambda stored: -stored.size)  # so that no worker ends alone on a large one
         converter = Converter(self.archive, self.site, self._staged.write, self._forgotten)
@@ -174,10 +174,10 @@ class Build:
         self._converted.update(converted)
         return converted
 
-    def _start_families(self, before: Pages) -> Iterator[tuple[str, tuple[bytes, str]]]:
+    def _start_families(self, before: Pages) -> Iterator[tuple[str, Written]]:
         """Set workers to write the families' missing or outdated pages, which are too many to render in every build.
 
-        It gives every family's pages as items of `Pages`, and waits for each that is being written.
+        The result gives every page of every family, by address, and waits for those that are being written.
         """
         versions: dict[str | None, str] = {path: f"{path}:{made.stamp}" for path, made in self._converted.items()}
         kept = Pages()
@@ -186,13 +186,13 @@ class Build:
             inputs = "\0".join([member.more, *[versions[session.summary.path] for session in member.sessions]])
             key = _hash(inputs.encode(errors="replace"))
             if stamp := self._kept(url, key, before):
-                kept[url] = key, stamp
+                kept[url] = Written(key, stamp)
             else:
                 stale[url] = key, template, member
 
-        def write(url: str) -> tuple[bytes, str]:
+        def write(url: str) -> Written:
             key, template, member = stale[url]
-            return key, self._staged.write([pipeline.render_member(self.site, url, template, member)])[url]
+            return Written(key, self._staged.write([pipeline.render_member(self.site, url, template, member)])[url])
 
         written = pool.each(write, list(stale), len(stale) * _MEMBER_SIZE, only_forked=True)
         self._cleanup.callback(_stop, written)
@@ -203,12 +203,12 @@ class Build:
         keys = {file.path: _hash(file.content) for file in files}
         stamps = {url: self._kept(url, key, before) for url, key in keys.items()}
         stamps |= self._staged.write(file for file in files if not stamps[file.path])
-        return {url: (key, stamps[url]) for url, key in keys.items()}
+        return {url: Written(key, stamps[url]) for url, key in keys.items()}
 
     def _kept(self, url: str, key: bytes, before: Pages) -> str:
         """The stamp of a file that the last build made from the same inputs, if it is untouched; else empty."""
-        old_key, stamp = before.get(url, (b"", ""))
-        return stamp if key == old_key and self._staging.holds({url: stamp}) else ""
+        old = before.get(url)
+        return old.stamp if old and old.key == key and self._staging.holds({url: old.stamp}) else ""
 
 
 def check_apart(archive: Path, site_dir: Path) -> None:

@@ -9,12 +9,21 @@ A page is kept only if its inputs are the same and its file still has the stamp 
 
 import shutil
 from pathlib import Path
+from typing import NamedTuple
 
 from cca_site.site.pipeline import Converted
 from cca_site.support import dirs
 from cca_site.support.cache import Cache
 
-Pages = dict[str, tuple[bytes, str]]
+
+class Written(NamedTuple):
+    """A file that a build wrote, and that the next may keep."""
+
+    key: bytes  # a hash of what it was made from
+    stamp: str
+
+
+Pages = dict[str, Written]  # by address
 
 
 class BuildCache:
