@@ -143,6 +143,16 @@ def test_an_unmarked_copy_counts_once_across_files(tmp_path, restamped, copied_f
     assert len(second.read(tmp_path / "alone").requests) == (2 if copied_from else 3)
 
 
+def test_a_copy_that_opens_with_a_compaction_of_its_own_counts_once(tmp_path):
+    first = Log("z-old").user("One").reply()
+    second = Log("a-new", start=100).add("system", subtype="compact_boundary", parentUuid=None)
+    second.records += first.records[1:]
+    first.save(tmp_path)
+    second.user("Two").reply().save(tmp_path)
+    sessions = read_all(tmp_path)
+    assert (len(sessions["a-new"].requests), len(sessions["z-old"].requests)) == (1, 1)
+
+
 def test_records_written_again_are_read_once(tmp_path):
     log = Log().user("Go").reply()
     log.records *= 2

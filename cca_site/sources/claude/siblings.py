@@ -70,8 +70,7 @@ class Folder:
         if not (first.parent_uuid or first.subtype == "compact_boundary" or first.is_compact_summary):
             return []
         moment = (times.parse(start) or 0) / 1000
-        running = [other for began, ended, other in self._spans if began < start and ended >= moment]
-        return [other for other in running[:MAX_SEARCHED] if _mentions(other, first.uuid or "")]
+        return [other for began, ended, other in self._spans if began < start and ended >= moment][:MAX_SEARCHED]
 
     @cached_property
     def _spans(self) -> list[tuple[str, float, str]]:
@@ -97,14 +96,6 @@ def _modified(path: str) -> float:
     except OSError as error:
         log.debug("%s has no time: %s", path, error)
         return 0
-
-
-def _mentions(path: str, uuid: str) -> bool:
-    try:
-        return any(jsonl.lines_with(path, uuid))
-    except OSError as error:
-        log.debug("%s not read: %s", path, error)
-        return False
 
 
 @lru_cache(maxsize=32)

@@ -62,9 +62,8 @@ def _fill(session: Session, db: "Connection", path: str, problems: dict[str, int
     superseded: set[str] = set()
     messages = bubbles.in_order(composer, rows.under(db, f"bubbleId:{session.id}"), problems)
     headed = {as_text(header.get("bubbleId")) for header in objects(composer.get("fullConversationHeadersOnly"))}
-    if missing := headed - {bubble.bubble_id for bubble in messages}:
-        for _ in missing & rows.wiped(db, f"bubbleId:{session.id}"):
-            note(problems, WIPED)
+    for _ in headed & rows.wiped(db, f"bubbleId:{session.id}"):
+        note(problems, WIPED)
     _date(session, composer, messages)
     # Prompts name their mode by number. Where they all agree, the composer's own name for it is surer.
     modes = {as_count(bubble.unified_mode) for bubble in messages if bubble.type == bubbles.USER} - {0}
@@ -155,8 +154,7 @@ def _add_text(thread: Thread, bubble: Bubble) -> None:
     if bubble.capability_type == bubbles.SUMMARY:
         add("compaction", Event("compaction", text=text, time=time))
         return
-    thought = _thinking(bubble) if bubble.thinking or bubble.all_thinking_blocks else ""
-    if thought:
+    if thought := _thinking(bubble):
         add("thinking", Event("thinking", text=thought, time=time))
     has_code = bubble.code_blocks and not dig(bubble.tool_former_data, "tool")
     for block in objects(bubble.code_blocks) if has_code else ():
@@ -164,8 +162,8 @@ def _add_text(thread: Thread, bubble: Bubble) -> None:
             text += "\n\n" + markdown.fenced(code, as_text(block.get("languageId")))
     if text.strip() and not (bubble.is_thought is True and text.strip() == thought):
         add("reply", Event("thinking" if bubble.is_thought is True else "reply", text=text.strip("\n"), time=time))
-    details = unwrap_object(bubble.error_details) if bubble.error_details else {}
-    if details and (error := first_text(details, "message", "title")):
+    details = unwrap_object(bubble.error_details)
+    if error := first_text(details, "message", "title"):
         add("system", authorship.turn_error(error, time, aborted=authorship.is_stop(as_text(details.get("error")))))
 
 
