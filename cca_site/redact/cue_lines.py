@@ -28,8 +28,11 @@ def find(data: bytes) -> Iterator[Span]:
         position, end = stretch.span()
         while cue := _CUE.search(data, position, end + _OVERHANG):
             start, cue_end = cue.span()
-            reach = _REACH.match(data, data.rfind(b"\n", 0, start + 1) + 1)
-            yield start, max(cue_end, reach.span()[1]) if reach else cue_end
+            line_start = data.rfind(b"\n", 0, start + 1) + 1
+            if reach := _REACH.match(data, line_start):
+                yield start, max(cue_end, reach.span()[1])
+            elif start < line_start:  # the cue touches the line above
+                yield start, cue_end
             position = data.find(b"\n", start + 1, end + 1)
             if position < 0:
                 break

@@ -35,12 +35,13 @@ _CHARACTERS_PER_SPACE = 8  # at least, in such a key
 
 _MADE_UP = re.compile(r"(?i:x{12}|placeholder|[_-]your[_-][a-z]+[_-])|^[a-z]+_?[a-z]{2,14}(?:[A-Z][a-z]{1,14}){3,12}$")
 _MASKED = re.compile(r"x{5}|X{5}|(?i:\*{3}|0{12}|example|placeholder|redacted|your[_-]|[_-]here$)")
-_PLACEHOLDER = re.compile(
-    r"""(?ix) \.\.\. | … | • | \$[{(] | \{\{ | \#\{ | \{[\w.\[\]]{0,40}\} | %\(\w
-    | ^x+$ | ^(?:your|<.*>$|\[.*\]$|__.*__$)
-    | ^\$(?-i:[A-Z_][A-Z0-9_]*|[a-z_]+(?:[A-Z][a-z]+)*|\d|env:\w+)$ | ^%\w+%$ | ^%[sdvrq]\b | ^\{.*\}$ | ^\W+$
-    | change[_-]?(?:me|this|it) | replace[_-]?(?:me|this|with) | ^(?:dummy|fake|mock|sample|todo|insert|enter)(?![a-z])
-    | ^(?:op|vault|file|https?)://(?!.*@) | ^(?:arn|env|ref|secretref): | ^(?:~|\.\.?)/ | ^/[a-z]+/[a-z.][\w./-]*$"""
+_ELLIPSIS_OR_VARIABLE = re.compile(r"\.\.\.|…|•|\$[{(]|\{\{|#\{|\{[\w.\[\]]{0,40}\}|%\(\w")
+_ASKS_FOR_CHANGE = re.compile(r"(?i)change[_-]?(?:me|this|it)|replace[_-]?(?:me|this|with)")
+_PLACEHOLDER_START = re.compile(
+    r"""(?ix) x+$ | your | <.*>$ | \[.*\]$ | __.*__$
+    | \$(?-i:[A-Z_][A-Z0-9_]*|[a-z_]+(?:[A-Z][a-z]+)*|\d|env:\w+)$ | %\w+%$ | %[sdvrq]\b | \{.*\}$ | \W+$
+    | (?:dummy|fake|mock|sample|todo|insert|enter)(?![a-z])
+    | (?:op|vault|file|https?)://(?!.*@) | (?:arn|env|ref|secretref): | (?:~|\.\.?)/ | /[a-z]+/[a-z.][\w./-]*$"""
 )
 _PATTERN_OR_PATH = re.compile(r"\\|a-z|A-Z|0-9|REDACTED|\.\.\.|(?:\{\w*\}.*){2}|(?:%[sd].*){3}|^(?:~|\.\.?)/")
 # Technical words whose digits say nothing.
@@ -80,6 +81,7 @@ _TECHNICAL_WORDS = frozenset(
     rsa service session sign step tls version win windows android chrome firefox ios java linux safari ubuntu
     bug issue order ticket""".split()  # noqa: SIM905
 )
+_WORDS_OF_CODE = frozenset(word for word in STOCK_WORDS | _TECHNICAL_WORDS if len(word) > 1)
 
 
 def is_real_token(value: str) -> bool:
@@ -92,7 +94,8 @@ def is_filled_in(value: str) -> bool:
     """Anything but a placeholder: `swordfish`, but not `${PASSWORD}`, `changeme` or `my_password`."""
     if len(value) < _MIN_FILLED_IN or _MASKED.search(value):
         return False
-    if _PLACEHOLDER.search(value[:MAX_JUDGED]):
+    start = value[:MAX_JUDGED]
+    if _PLACEHOLDER_START.match(start) or _ELLIPSIS_OR_VARIABLE.search(start) or _ASKS_FOR_CHANGE.search(start):
         return is_random_password(value)
     return not value.isascii() or not STOCK_WORDS.issuperset(words(TERM.sub(" ", value)))
 
@@ -116,6 +119,7 @@ def looks_like_password(value: str) -> bool:
     return bool(marked) or is_generated(value) or (is_random_password(value) and not is_phrase(value))
 
 
+@lru_cache(maxsize=_REMEMBERED)
 def is_random_password(value: str) -> bool:
     """Both cases and any punctuation that spell nothing, as from a password manager: `xK9#mP2$vL`."""
     if not _MIN_RANDOM_PASSWORD <= len(value) <= MAX_JUDGED or not value.isascii():
@@ -173,15 +177,17 @@ def is_random_key(value: str) -> bool:
 
 def is_name_in_code(value: str) -> bool:
     """A name with a number, and hardly a chosen password: `RFC3339`, `TestLogin404`, `add_index_2` or `1Password`."""
+    if not re.fullmatch(r"[\w-]+", value):
+        return False
     parts = words(value)
     is_random = value.isalnum() and is_random_password(value) and not is_phrase(value)
-    if not re.fullmatch(r"[\w-]+", value) or (is_random and _TECHNICAL_WORDS.isdisjoint(parts)):
+    if is_random and _TECHNICAL_WORDS.isdisjoint(parts):
         return False
-    is_technical = any(len(part) > 1 and (part in STOCK_WORDS or part in _TECHNICAL_WORDS) for part in parts)
     is_snake_case = value.count("_") > 1 and value.islower()
-    is_long = is_snake_case or sum(len(part) > 2 and part.isalpha() for part in parts) > _MAX_CHOSEN_WORDS
-    is_hash = re.fullmatch(r"(?:[a-z]+[_-])*[0-9a-f-]{7,}", value)
-    return value.isupper() or is_technical or is_long or bool(is_hash or TERM.search(value))
+    if value.isupper() or is_snake_case or not _WORDS_OF_CODE.isdisjoint(parts):
+        return True
+    is_long = len([part for part in parts if len(part) > 2 and part.isalpha()]) > _MAX_CHOSEN_WORDS
+    return is_long or bool(re.fullmatch(r"(?:[a-z]+[_-])*[0-9a-f-]{7,}", value) or TERM.search(value))  # or a hash
 
 
 def is_code_or_path(value: str) -> bool:
