@@ -54,7 +54,7 @@ class Cleaner:
         if is_plain_and_short and text in self._harmless:
             return self._harmless[text]
         new, had_secrets = text, False
-        for _ in range(_ROUNDS):  # a replacement changes its neighbours' context
+        for _ in range(_ROUNDS):  # until nothing changes, since a replacement changes its neighbours' context
             old, data = new, new.encode(errors="replace")
             scan = self._scanner.scan(data)
             if (scan.hits or name) and (hits := self._hits(data, name, scan)):

@@ -1,7 +1,8 @@
 """Finds, quickly, the lines that the catalog's `nearby` pattern could touch, and perhaps a few more.
 
 That pattern pairs any cue with any unwordlike word, so its automaton outgrows the processor's caches, and it reads
-ordinary text several times slower than these three small ones do in turn.
+ordinary text several times slower than these three small ones do in turn. A change to it may need one here, which
+tests/redact/test_cue_lines.py would show.
 """
 
 from collections.abc import Iterator
@@ -23,7 +24,7 @@ _OVERHANG = len("\npsw")  # the one cue that begins with the character before it
 
 
 def find(data: bytes) -> Iterator[Span]:
-    """Places whose lines hold every unwordlike word in a line that the pattern touches, in order."""
+    """Places, in order, that touch each line which has an unwordlike word and which the pattern could touch."""
     for stretch in _STRETCH.finditer(data):
         position, end = stretch.span()
         while cue := _CUE.search(data, position, end + _OVERHANG):
@@ -31,7 +32,7 @@ def find(data: bytes) -> Iterator[Span]:
             line_start = data.rfind(b"\n", 0, start + 1) + 1
             if reach := _REACH.match(data, line_start):
                 yield start, max(cue_end, reach.span()[1])
-            elif start < line_start:  # the cue touches the line above
+            elif start < line_start:  # it begins with the line break, and so touches the line above
                 yield start, cue_end
             position = data.find(b"\n", start + 1, end + 1)
             if position < 0:

@@ -42,7 +42,6 @@ POINTER = re.compile(  # "the password for staging is …"
     r"""|[:=]|->|=>|→| [-–—/]|是|为|は|는)[\s"'`*:：]*$"""
 )
 PASSWORD_NEXT = re.compile(f"(?i)(?:{_PASSWORD})(?::? |：| is )$")  # "pw …", "Passwort: …"
-LONGEST_PASSWORD_NEXT = 24  # characters that it can match, with room to spare
 PLAIN_KEY = re.compile(r"(?i)\bkey\W{0,2}[:=]\W*$")  # as often that of a row or a cache
 LOGIN_FIELD = re.compile(r"""(?i)"(?:login|account|author)\\?": ?\\?"$""")  # a user's name, as in GitHub's JSON
 PURPOSE = re.compile(r"(?i)(?:pass\w*|key|token|secret) (?:for|of|to) [^:]*: \W?$")  # "password for the host: …"

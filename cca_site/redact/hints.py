@@ -2,7 +2,7 @@
 
 RE2 builds its automaton as it reads, anew in each process, and each step costs as much as there are ways for a
 match to begin. It merges the patterns of a set that begin with the same letters, but not the alternatives inside
-them. So each alternative is added as a pattern of its own. No hint should begin with `\\b`, which makes every step slower.
+them. So each alternative is added as a pattern of its own. A hint that begins with a word boundary slows every step.
 """
 
 import re

@@ -28,7 +28,7 @@ _DATA_LINE = re.compile(r"\W*[\w+/=-]{40,}\W*")
 _MARGIN = re.compile(MARGIN + rb"[ \t]*")
 _IN_WORD = r"""[^\s\v"'`<>\\\x80-\xff]"""
 _WORD = re.compile(f"{_IN_WORD}{{8,}}".encode())
-_AROUND_UNWORDLIKE = linear(f"{_IN_WORD}*{candidates.UNWORDLIKE}{_IN_WORD}*")  # one word, or two that a quote parts
+_AROUND_UNWORDLIKE = linear(f"{_IN_WORD}*{candidates.UNWORDLIKE}{_IN_WORD}*")  # it may span two words
 _NEXT_LINE_VALUE = re.compile(r"""(?i)(?:[-$>*\s]*|.*(?:value|default|string)[\W\s]*)["'`]?""")
 _MORE_WORDS = re.compile(r"\W*\s\w")
 _NEXT_ARGUMENT = re.compile(r"""(?<![A-Z]{3}["'])[,/(] ?["']?$""")
@@ -62,7 +62,13 @@ class Context(NamedTuple):
 
     @property
     def is_set_off(self) -> bool:
+        """Whether quotes or spaces part it from the text around it."""
         return self.is_quoted or self.is_word
+
+    @property
+    def is_announced(self) -> bool:
+        """Whether it is the word right after "password"."""
+        return self.is_word and bool(cues.PASSWORD_NEXT.search(self.before))
 
 
 def secret_spans(data: bytes, places: Iterable[Span]) -> Iterator[Span]:
@@ -104,7 +110,7 @@ def _context(data: bytes, start: int, end: int) -> Context:
 
 
 def _is_secret(shape: Shape, context: Context) -> bool:
-    """Whether a value of this shape is a secret here. Throughout, the searches for cues come last, as they are slow."""
+    """Whether a value of this shape is a secret here. Searching for cues is slow, so other tests come first."""
     if context.after.startswith(("(", "=")) or _is_labelled_otherwise(context.before):
         return False
     if shape in (Shape.MIXED_CASE_KEY, Shape.KEY):
@@ -145,13 +151,12 @@ def _is_secret_hash(context: Context) -> bool:
 
 
 def _is_password(shape: Shape, context: Context) -> bool:
-    before = context.before
-    if cues.PASSWORD_NEXT.search(before, len(before) - cues.LONGEST_PASSWORD_NEXT) and context.is_word:
-        return True
     if shape is Shape.CODE:
-        return False
-    near = context.near
+        return context.is_announced
+    before, near = context.before, context.near
     if cues.PASSWORD.search(near):
+        if context.is_announced:
+            return True
         if shape is Shape.WEAK_PASSWORD:
             is_pointed_at = context.is_quoted or context.above or context.is_explained_after
             return context.is_set_off and bool(is_pointed_at or cues.POINTER.search(before))

@@ -1,6 +1,6 @@
 """The patterns of catalog/secrets.json and of the settings, and the search for them.
 
-One pass of RE2 over a text says which rules could apply. Nearly always none does, and no other work is done.
+One pass of RE2 over a text says which rules could apply. Mostly none does, or only the one for nearby words.
 """
 
 import re

@@ -241,3 +241,21 @@ def test_redaction_is_idempotent_and_keeps_lines(text, as_json):
     assert DEFAULT.text(done) == done
     assert DEFAULT.find(done) == []
     assert done.count("\n") == text.count("\n")
+
+
+def test_a_text_that_was_harmless_by_itself_is_still_judged_by_its_field_and_session():
+    assert DEFAULT.text("swordfish") == "swordfish"
+    assert DEFAULT.kinds({"password": "swordfish"}) == ["secret"]
+    assert DEFAULT.text("see /home/mia/a") == "see /home/mia/a"
+    hers = Session(source="claude", id="s", cwd="/home/mia/shop", title="see /home/mia/a")
+    DEFAULT.session(hers)
+    assert hers.title == "see ~/a"
+
+
+def test_a_value_that_one_redactor_allows_is_still_removed_by_another():
+    assert Redactor(Redaction(allow=(TOKEN,)), "/home/dev").text(TOKEN) == TOKEN
+    assert DEFAULT.text(TOKEN) == MARK
+
+
+def test_half_a_character_beside_the_home_folder_is_no_error():
+    assert DEFAULT.text("the key \ud83d is in /home/dev/a") == "the key \ud83d is in ~/a"
