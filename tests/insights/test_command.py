@@ -41,6 +41,14 @@ def outcomes(report):
     return {name: ids for name, ids in report["outcome_sessions"].items() if ids}
 
 
+def test_a_first_run_reads_a_session_that_is_in_no_change_once(shop, commit, monkeypatch):
+    shop.session("Explain the cart", "cart").reply("It adds up.")
+    shop.run("export")
+    loaded, load = [], Archive.load
+    monkeypatch.setattr(Archive, "load", lambda archive, path: loaded.append(path) or load(archive, path))
+    assert len(outcomes(insights(shop))["no_edits"]) == len(loaded) == 1
+
+
 def test_outcomes_follow_lines_and_not_branches(shop, commit):
     author = shop.session("Add totals", "cart").creates("cart.py", CART)
     bystander = shop.session("Try taxes", "cart").creates("tax.py", TAX)

@@ -1,7 +1,9 @@
 """A server's threads, each stopped at the moment at which another one does the most harm."""
 
+import gc
 import json
 import threading
+import weakref
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from functools import partial
@@ -14,6 +16,7 @@ from cca_site.export.run import export
 from cca_site.export.storage.ledger import LedgerFile
 from cca_site.live import state as states
 from cca_site.live.app import App
+from cca_site.model import urls
 from cca_site.site.theme import Theme
 from tests import sites
 from tests.histories import Transcript
@@ -58,6 +61,22 @@ def state(repo, chat):
         )
     ) as made:
         yield made
+
+
+def test_a_session_that_has_grown_is_freed_without_the_collector(state, chat, repo):
+    url = urls.session_url("claude", chat.id)
+    state.renderer.file(url, state.revision)
+    (known,) = state.renderer.catalogue.shown.values()
+    old = weakref.ref(state.renderer.open(known)._pages._views[0].family)
+    chat.reply("One more thing.")
+    export(workspace.find(repo), Options())
+    state.archive_changed()
+    gc.disable()
+    try:
+        assert b"One more thing." in state.renderer.file(url, state.revision)
+        assert old() is None
+    finally:
+        gc.enable()
 
 
 def test_a_record_that_is_asked_for_during_an_export_is_not_taken_for_edited(state, chat, tmp_path, monkeypatch):

@@ -189,6 +189,16 @@ def test_a_growing_thread_changes_only_its_head_file(monkeypatch):
     assert [old == new for old, new in zip(before, after, strict=True)] == [False, True, True, True, True]
 
 
+def test_a_long_result_that_changes_gets_a_new_address():
+    def addresses():
+        return data_files.unpack(thread_data.of(thread(session)).packed[0].content)["results"]
+
+    session = sample.everything()
+    before = addresses()
+    next(event for event in session.events if event.text == sample.LOG).text += "One more line."
+    assert len(before) == 1 and addresses() != before
+
+
 def test_a_long_result_is_in_a_file_of_its_own_and_prose_is_in_the_data():
     head, results = (data_files.unpack(file.content) for file in thread_data.of(thread(sample.everything())).files())
     texts = {tool: [body[0] for body in bodies] for tool, bodies in head["events"]["bodies"].items()}

@@ -19,6 +19,7 @@ _STRETCH = 3  # times that many are allowed, to keep together the words that sta
 _STEMS = (3, 4, 5, 6)  # letters that such words may share, the best first
 _LAST_CHARACTER = chr(0x10FFFF)
 _WORD_COST = 3  # places that a word itself counts as in a shard
+_MOST_CHANGED = 0.25  # of a segment's threads; with more, starting afresh is quicker than revising
 _ZERO = ord("#")  # the character for a step of 0. JSON would escape most of those before it
 _LEAP, _LEAP_SIZE = "!", 2000  # a longer step starts with this character, once for each time that it holds the size
 
@@ -32,18 +33,23 @@ def revised(listed: WordList, before: list[ThreadWords], now: list[ThreadWords])
     Only the threads that differ are gone through, so one changed session costs little in a large segment.
     """
     changed = [number for number, (old, new) in enumerate(zip_longest(before, now)) if old != new]
-    if len(changed) > len(now) // 4:  # taking so many out is slower than starting afresh
+    if len(changed) > _MOST_CHANGED * len(now):
         listed, before, changed = {}, [], list(range(len(now)))
-    gone, come = _places(before, changed), _places(now, changed)
+    gone = _places({number: before[number] for number in changed if number < len(before)})
+    come = _places({number: now[number] for number in changed if number < len(now)})
+    kept = dict(listed)
     for word in listed.keys() & (gone.keys() | come.keys()):
         old, new = gone.get(word, []), come.pop(word, [])
-        if old != new and (places := set(_read(listed.pop(word))).difference(old).union(new)):
+        if old != new and (places := set(_read(kept.pop(word))).difference(old).union(new)):
             come[word] = sorted(places)
-    return listed | _written(come, len(now) * len(FIELDS))
+    return kept | _written(come, len(now) * len(FIELDS))
 
 
 def cut(listed: WordList) -> Iterator[tuple[str, Shard]]:
-    """A word list in shards of about SHARD places, each with the shortest start that sorts after the one before."""
+    """Cut a word list into shards of about SHARD places, each ending where its last word's stem does if that is near.
+
+    With each shard come as many letters of its first word as tell that from the last word before it.
+    """
     words = sorted(listed)
     steps = [listed[word] for word in words]
     sizes = list(accumulate([len(text) + _WORD_COST for text in steps], initial=0))  # of all before each word
@@ -63,11 +69,11 @@ def joined(shards: Iterable[Shard]) -> WordList:
     return dict(chain.from_iterable(pairs))
 
 
-def _places(threads: list[ThreadWords], numbers: list[int]) -> dict[str, list[int]]:
-    """Where each word is in the threads that have one of these numbers, in order."""
+def _places(threads: dict[int, ThreadWords]) -> dict[str, list[int]]:
+    """Where each word is in some threads, which are given by number and in order."""
     by_token: defaultdict[bytes, list[int]] = defaultdict(list)
-    for number in numbers[: bisect_left(numbers, len(threads))]:
-        for place, tokens in enumerate(threads[number].tokens, number * len(FIELDS)):
+    for number, thread in threads.items():
+        for place, tokens in enumerate(thread.tokens, number * len(FIELDS)):
             for token in tokens.split():
                 by_token[token].append(place)
     found: dict[str, list[int]] = {}
