@@ -11,6 +11,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from tests import chromium, commands, templates
+from tests.team.hosts import NO_UPKEEP
 
 settings.register_profile(
     "quick", derandomize=True, max_examples=100, deadline=None, database=None, suppress_health_check=list(HealthCheck)
@@ -18,6 +19,7 @@ settings.register_profile(
 settings.load_profile("quick")
 
 KEPT = ("PATH", "SYSTEMROOT", "TMPDIR", "TEMP", "TMP", "CI", "CCA_START_METHOD", "PYTEST_CURRENT_TEST")
+GIT_CONFIG = f"[user]\nname = dev\nemail = dev@example.com\n[init]\ndefaultBranch = main\n{NO_UPKEEP}"
 ELSEWHERE = re.compile(r"^(?!file:|data:|blob:|about:|http://127\.0\.0\.1:|http://localhost:)")
 
 
@@ -57,7 +59,7 @@ def home(homes, monkeypatch):
     if hasattr(time, "tzset"):
         time.tzset()
     monkeypatch.setenv("PATH", os.path.dirname(sys.executable) + os.pathsep + os.environ["PATH"])
-    (folder / ".gitconfig").write_text("[user]\nname = dev\nemail = dev@example.com\n[init]\ndefaultBranch = main\n")
+    (folder / ".gitconfig").write_text(GIT_CONFIG)
     return folder
 
 

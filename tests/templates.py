@@ -23,10 +23,11 @@ def share(place):
 
 
 def _compile_once(environment, source, name=None, filename=None, raw=False, defer_init=False):
-    if raw or filename is None:
+    if raw or not isinstance(source, str):
         return _compile(environment, source, name, filename, raw, defer_init)
-    settings = (sorted(environment.extensions), environment.autoescape, environment.trim_blocks, defer_init)
-    file = folder / hashlib.sha256(repr((source, name, filename, settings)).encode()).hexdigest()
+    options = {option: value for option, value in vars(environment).items() if isinstance(value, str | bool)}
+    key = (source, name, filename, defer_init, options, sorted(environment.extensions))
+    file = folder / hashlib.sha256(repr(key).encode()).hexdigest()
     if not file.exists():
         draft = file.with_suffix(f".{os.urandom(8).hex()}")
         draft.write_bytes(marshal.dumps(_compile(environment, source, name, filename, raw, defer_init)))

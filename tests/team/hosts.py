@@ -20,6 +20,7 @@ from tests.histories import Transcript
 
 REPOSITORY = "acme/shop"
 BRANCH = "cca-sessions"
+NO_UPKEEP = "[maintenance]\nauto = false\n[receive]\nautogc = false\n"  # spares each commit, fetch and push a process
 
 
 def git(folder, *arguments, **options):
@@ -38,7 +39,7 @@ class Person:
     def __init__(self, home, origin, name, folder="shop"):
         self.home, self.repo = home, home / folder
         home.mkdir()
-        (home / ".gitconfig").write_text(f"[user]\nname = {name}\nemail = {name}@example.com\n")
+        (home / ".gitconfig").write_text(f"[user]\nname = {name}\nemail = {name}@example.com\n{NO_UPKEEP}")
         git(home, "clone", "-q", "--single-branch", origin, self.repo)
 
     @property
