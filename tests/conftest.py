@@ -10,6 +10,7 @@ from itertools import count
 import pytest
 from hypothesis import HealthCheck, settings
 
+from cca_site.support import memo
 from tests import chromium, commands, templates
 from tests.team.hosts import NO_UPKEEP
 
@@ -60,6 +61,7 @@ def home(homes, monkeypatch):
         time.tzset()
     monkeypatch.setenv("PATH", os.path.dirname(sys.executable) + os.pathsep + os.environ["PATH"])
     (folder / ".gitconfig").write_text(GIT_CONFIG)
+    memo.clear()  # it may hold what `~` stood for in an earlier test
     return folder
 
 

@@ -16,6 +16,7 @@ from unittest import mock
 from urllib.parse import parse_qs, urlencode, urlsplit
 
 from cca_site import cli
+from cca_site.support import memo
 from tests.histories import Transcript
 
 REPOSITORY = "acme/shop"
@@ -110,6 +111,7 @@ class Person:
         """The command, in this process, which saves starting Python."""
         out, err, before = StringIO(), StringIO(), os.getcwd()
         os.chdir(self.repo)
+        memo.clear()
         try:
             with self.environment(), redirect_stdout(out), redirect_stderr(err):
                 code = cli.main(list(map(str, arguments)))
