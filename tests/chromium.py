@@ -6,20 +6,22 @@ import shutil
 
 import pytest
 
-SHELL = "chromium-headless-shell"  # the same engine without a browser's window, at a third of the cost
-PROGRAMS = (SHELL, "chromium", "chromium-browser", "google-chrome")
-# For each window, the whole browser would start one process for its address bar's menus, and one to keep in reserve.
-UNUSED_FEATURES = "WebUIOmniboxPopup,WebUIOmniboxAimPopup,SpareRendererForSitePerProcess"
+# The headless shell is the same engine without a browser's window, at about half the cost.
+PROGRAMS = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")
+UNUSED_FEATURES = (
+    *("WebUIOmniboxPopup", "WebUIOmniboxAimPopup"),  # a process for the menus of each window's address bar
+    "SpareRendererForSitePerProcess",  # a process in reserve for each context
+    "RenderDocument",  # a new frame and compositor for each page that a tab loads
+)
 
 
 def launch(playwright):
     """The first of `PROGRAMS` that is on PATH. Without one, browser tests are skipped, except in CI."""
-    name = next(filter(shutil.which, PROGRAMS), None)
-    if name is None:
+    program = next(filter(None, map(shutil.which, PROGRAMS)), None)
+    if program is None:
         (pytest.fail if os.environ.get("CI") else pytest.skip)("no chromium on PATH")
-    program, options = shutil.which(name), ["--disable-smooth-scrolling"]
-    if name != SHELL:
-        options.append(f"--disable-features={_disabled_by_playwright(playwright, program)},{UNUSED_FEATURES}")
+    disabled = ",".join([_disabled_by_playwright(playwright, program), *UNUSED_FEATURES])
+    options = ["--disable-smooth-scrolling", f"--disable-features={disabled}"]
     return playwright.chromium.launch(executable_path=program, args=options)
 
 

@@ -125,6 +125,7 @@ def test_spawned_workers_give_the_same_results(home, repo, cca, monkeypatch):
         shutil.rmtree(folder, ignore_errors=True)
     monkeypatch.setenv("CCA_START_METHOD", "spawn")
     monkeypatch.setenv("CCA_JOBS", "2")
+    monkeypatch.setenv("PYTHONHASHSEED", "random")  # the forked commands of the first run all order their sets alike
     assert results() == expected
 
 

@@ -3,6 +3,7 @@
 import json
 import re
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from http.server import SimpleHTTPRequestHandler
 
@@ -10,7 +11,7 @@ import pytest
 from playwright.sync_api import expect
 
 from cca_site.model import urls
-from tests import sites
+from tests import commands, sites
 from tests.review.team import CART, TAX
 from tests.servers import serving
 from tests.team.hosts import BRANCH, git
@@ -56,9 +57,11 @@ def open_pull_request(world, api, site):
     third.git("checkout", "-q", "-b", "footer")
     third.session(3, "footer", FOOTER)
     git(world.origin, "config", "receive.denyNonFastForwards", "true")
-    for push in [person.start("push") for person in people]:
-        said = push.communicate()[0]
-        assert push.returncode == 0, said
+    with ThreadPoolExecutor() as threads:
+        for push in threads.map(
+            lambda person: commands.run("cca_site", "push", cwd=person.repo, env=person.env), people
+        ):
+            assert push.returncode == 0, push.stderr
     assert world.shared() == [1, 2, 3] and git(world.origin, "rev-list", "--count", BRANCH) == "3"
     return first
 
