@@ -41,24 +41,29 @@ def make_outside_history(folder):
 
 
 @pytest.mark.parametrize("suite", ["sources", "scale", "terminal", "parts", "encryption", "team", "accuracy", "mcp"])
+@pytest.mark.exhaustive
 def test_a_suite_runs_and_leaves_the_home_folder_alone(suite, home):
     before = tree(home)
     assert any(figure["value"] for figure in figures(suite).values())
     assert tree(home) == before
 
 
+@pytest.mark.exhaustive
 def test_the_pages_still_have_the_controls_that_are_timed(browser):
     assert all(figure["value"] for figure in figures("browser", "--sessions", 6).values())
 
 
+@pytest.mark.exhaustive
 def test_the_review_suite_opens_its_page_and_reviews_only_the_new_change(browser):
     assert figures("review", "--sessions", 3)["changes that it reviewed"]["value"] == 1
 
 
+@pytest.mark.exhaustive
 def test_the_insights_suite_finds_shipped_work(browser):
     assert all(figure["value"] for figure in figures("insights", "--sessions", 3).values())
 
 
+@pytest.mark.exhaustive
 def test_the_typescript_tool_gets_every_session_and_old_changes_are_timed_apart(tmp_path):
     team, tsx = tmp_path / "team", tmp_path / "tool/node_modules/.bin/tsx"
     make_outside_history(team)
@@ -73,6 +78,7 @@ def test_the_typescript_tool_gets_every_session_and_old_changes_are_timed_apart(
     assert tree(team) == before
 
 
+@pytest.mark.exhaustive
 def test_every_command_is_timed():
     assert {name.split("`")[1].split()[0] for name in figures("commands")} == {"--version", *COMMANDS} - set(UNTIMED)
 
@@ -85,6 +91,7 @@ def test_every_suite_imports_and_is_in_the_manual():
 
 
 @pytest.mark.parametrize("folder", ["", "home/.claude"])
+@pytest.mark.exhaustive
 def test_an_outside_history_is_only_read(tmp_path, folder):
     make_outside_history(tmp_path)
     before = tree(tmp_path)

@@ -48,7 +48,7 @@ def pip(*arguments):
     run(sys.executable, "-m", "pip", *arguments, "--quiet", "--no-deps", "--no-index", "--no-build-isolation")
 
 
-@pytest.mark.parametrize("way", ["wheel", "git"])
+@pytest.mark.parametrize("way", ["wheel", pytest.param("git", marks=pytest.mark.exhaustive)])
 def test_the_two_commands_work_in_a_fresh_repository(home, repo, source, tmp_path, monkeypatch, way):
     origin = f"git+{source.as_uri()}"
     if way == "wheel":

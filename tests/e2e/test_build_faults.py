@@ -38,6 +38,7 @@ def alike(one, other):
         return files(one) == files(other)
 
 
+@pytest.mark.exhaustive
 def test_kills_at_random_moments(root, monkeypatch):
     monkeypatch.setenv("CCA_START_METHOD", "fork" if sys.platform == "linux" else "spawn")
     monkeypatch.setenv("CCA_JOBS", "2")

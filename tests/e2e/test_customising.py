@@ -53,7 +53,7 @@ def assert_customised(page, footer="Run by Shop & Co"):
     expect(page.get_by_role("banner")).to_contain_text("Our mark")
 
 
-@pytest.mark.parametrize("encrypted", [False, True])
+@pytest.mark.parametrize("encrypted", [False, pytest.param(True, marks=pytest.mark.exhaustive)])
 def test_overrides_reach_every_built_page(root, page, monkeypatch, encrypted):
     if encrypted:
         monkeypatch.setenv("CCA_PASSPHRASE", PHRASE)
@@ -71,6 +71,7 @@ def test_overrides_reach_every_built_page(root, page, monkeypatch, encrypted):
         assert {"Overview", "Branches", "Files", "Search"} <= set(places.all_text_contents())
 
 
+@pytest.mark.exhaustive
 def test_overrides_reach_every_served_page_and_a_change_shows(root, page):
     sites.build(root)
     with serving(root) as server:

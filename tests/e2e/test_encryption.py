@@ -79,7 +79,7 @@ def rebuild(page, site, lock=None):
     sites.build(site.root, lock)
 
 
-@pytest.mark.parametrize("scheme", ["http", "file"])
+@pytest.mark.parametrize("scheme", [pytest.param("http", marks=pytest.mark.exhaustive), "file"])
 def test_every_kind_of_page_reads_as_in_a_readable_site(site, page, scheme):
     base, everything = getattr(site, scheme), sample.everything()
     paths = [path for path in sites.files(site.folder) if path.endswith(".html")]

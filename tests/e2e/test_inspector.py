@@ -198,7 +198,9 @@ def test_an_update_keeps_the_filter_and_follows_the_end(page, tmp_path):
     expect(page.locator("[name=find]")).to_be_focused()
 
 
-@pytest.mark.parametrize(("scheme", "width"), [("light", 1280), ("dark", 390)])
+@pytest.mark.parametrize(
+    ("scheme", "width"), [pytest.param("light", 1280, marks=pytest.mark.exhaustive), ("dark", 390)]
+)
 def test_every_view_is_accessible_and_fits(page, url, scheme, width):
     page.emulate_media(color_scheme=scheme)
     page.set_viewport_size({"width": width, "height": 800})

@@ -25,7 +25,11 @@ from tests.servers import serving_folder
 from tests.site import sample, team
 from tests.site.test_encryption import PHRASE
 
-pytestmark = [pytest.mark.browser, pytest.mark.filterwarnings("ignore::DeprecationWarning:selenium")]
+pytestmark = [
+    pytest.mark.browser,
+    pytest.mark.exhaustive,
+    pytest.mark.filterwarnings("ignore::DeprecationWarning:selenium"),
+]
 
 OFFLINE_FIREFOX = {
     "network.dns.disabled": True,  # whatever the others miss can reach no host by name

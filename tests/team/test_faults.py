@@ -66,6 +66,7 @@ def test_a_file_that_the_mirror_lost_is_not_taken_for_unshared(world, dev):
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="kills a process group")
+@pytest.mark.exhaustive
 def test_a_kill_at_any_moment(world, dev):
     chance, clean = random.Random(6), world.root / "clean.git"
     twin = world.person("dev")

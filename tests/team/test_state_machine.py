@@ -10,6 +10,7 @@ import shutil
 import subprocess
 from itertools import count
 
+import pytest
 from hypothesis import Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, rule, run_state_machine_as_test
@@ -217,8 +218,9 @@ def data_files_words(site):
     return {word.decode() for content in contents for word in WORD.findall(data_files.inflated(content))}
 
 
-def test_nothing_is_lost_and_nothing_removed_returns(tmp_path_factory):
+@pytest.mark.parametrize("examples", [4, pytest.param(EXAMPLES, marks=pytest.mark.exhaustive)])
+def test_nothing_is_lost_and_nothing_removed_returns(tmp_path_factory, examples):
     run_state_machine_as_test(
         lambda: TwoClones(tmp_path_factory.mktemp("world")),
-        settings=settings(max_examples=EXAMPLES, stateful_step_count=25, phases=[Phase.generate]),
+        settings=settings(max_examples=examples, stateful_step_count=25, phases=[Phase.generate]),
     )
