@@ -79,21 +79,24 @@ def tokens(texts: list[str], *, keep_paths: bool = True) -> set[bytes]:
     return found
 
 
+def expand(token: bytes) -> list[str]:
+    """The words that an index holds for a token."""
+    if token.isalnum() and (token[1:].islower() or token.isdigit()):
+        return [token[:LONGEST].lower().decode()]
+    text = token.decode()
+    if text.isascii() and len(text) <= LONGEST:  # one compound, with nothing to fold or cut
+        parts = _parts(text if text.islower() else _HUMP.sub(_before_hump, text).lower())
+        return parts + joined(parts)
+    return [word[:LONGEST] for parts in compounds(text) for word in parts + joined(parts)]
+
+
 class Expansions(dict[bytes, str]):
-    """The words that an index holds for a token, with spaces between."""
+    """Remembers each token's words, with spaces between, for an index that meets a token in many sessions."""
 
     def __missing__(self, token: bytes) -> str:
-        if token.isalnum() and (token[1:].islower() or token.isdigit()):
-            found = token[:LONGEST].lower().decode()
-        elif token.isascii() and len(token) <= LONGEST:  # one compound, with nothing to fold or cut
-            parts = _parts(token.decode() if token.islower() else _HUMP.sub(_before_hump, token.decode()).lower())
-            found = " ".join(parts + joined(parts))
-        else:
-            groups = compounds(token.decode())
-            found = " ".join([word[:LONGEST] for parts in groups for word in parts + joined(parts)])
         if len(self) >= _REMEMBERED:
             self.clear()
-        self[token] = found
+        found = self[token] = " ".join(expand(token))
         return found
 
 

@@ -11,7 +11,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import accumulate, chain, zip_longest
 
-from cca_site.search.words import expansions
+from cca_site.search.words import expand
 from cca_site.site.search.words import FIELDS, ThreadWords
 
 SHARD = 8000  # places in a shard
@@ -79,7 +79,7 @@ def _places(threads: dict[int, ThreadWords]) -> dict[str, list[int]]:
     found: dict[str, list[int]] = {}
     more: defaultdict[str, list[list[int]]] = defaultdict(list)  # for the few words that several tokens hold
     for token, places in by_token.items():
-        for word in expansions[token].split():
+        for word in expand(token):
             if found.setdefault(word, places) is not places:
                 more[word].append(places)
     for word, others in more.items():
