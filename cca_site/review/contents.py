@@ -5,6 +5,7 @@ from collections.abc import Collection
 from contextlib import ExitStack, suppress
 from functools import cached_property
 from pathlib import Path
+from tempfile import TemporaryFile
 from typing import IO
 
 from cca_site.support import git
@@ -26,13 +27,16 @@ class FileReader(ExitStack):
         try:
             return self._ask(name)
         except (BrokenPipeError, EOFError) as error:
+            *_, errors = self._pipes
+            errors.seek(0)
+            reason = errors.read().decode(errors="replace").strip()
             with suppress(BrokenPipeError):  # closing tries once more to send the request
                 self.close()
             del self._pipes  # the next file gets a new process
-            raise git.GitError(f"git cat-file failed: it could not read {name}") from error
+            raise git.GitError(f"git could not read {name}: {reason}") from error
 
     def _ask(self, name: str) -> bytes | None:
-        requests, replies = self._pipes
+        requests, replies, _ = self._pipes
         requests.write(f"{name}\n".encode())
         requests.flush()
         header = replies.readline()
@@ -44,10 +48,11 @@ class FileReader(ExitStack):
         return data[:-1] if kind == b"blob" else None
 
     @cached_property
-    def _pipes(self) -> tuple[IO[bytes], IO[bytes]]:
+    def _pipes(self) -> tuple[IO[bytes], IO[bytes], IO[bytes]]:
+        """Git's input, output and errors. The last is a file, which cannot fill up and stall it."""
         command = ["git", "-C", str(self._root), "cat-file", "--batch=%(objecttype) %(objectsize)"]
-        pipe = subprocess.PIPE
-        job = subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL, env=git.environment())
+        pipe, errors = subprocess.PIPE, self.enter_context(TemporaryFile())  # noqa: SIM115
+        job = subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=errors, env=git.environment())
         self.enter_context(job)
         assert job.stdin and job.stdout
-        return job.stdin, job.stdout
+        return job.stdin, job.stdout, errors

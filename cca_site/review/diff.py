@@ -2,7 +2,7 @@
 
 import codecs
 import re
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 
@@ -27,6 +27,8 @@ OPTIONS = (
 )
 _FORMAT = ("--unified=3", "--inter-hunk-context=0", "--submodule=short")
 _WITH_BLANKS = ("-c", "diff.suppressBlankEmpty=false")
+_NEXT_COMMIT = b"\n\0"  # in the output for several; no line of a patch starts with a NUL
+_GROUP = 2 << 20  # bytes of that output that are parsed together
 _STATUSES = {"A": "added", "D": "deleted"}
 _LONGEST_HEADING = 80  # bytes, at which git cuts the line
 _HUNK = re.compile(r"@@ -(\d+)(?:,\d+)? \+(\d+)(?:,\d+)? @@ ?(.*)")
@@ -96,21 +98,40 @@ def read(
 
 def read_many(
     root: Path, ranges: list[tuple[str, str]], redact: Callable[[str], str], excluded: Collection[str] = ()
-) -> list[list[FileDiff]]:
+) -> Iterator[list[FileDiff]]:
     """As `read`, for each base and head, which are commits' whole hashes. One git process is far quicker than many.
 
-    Raises GitError if the clone lacks any version of their files.
+    Raises GitError, perhaps after some diffs, if the clone lacks any version of their files.
     """
-    if not ranges:
-        return []
-    options = ("--stdin", "--always", "--patch", "--no-show-signature", "--format=%x00%H", *OPTIONS, *_FORMAT)
-    asked = "".join(f"{head} {base}\n" for base, head in ranges).encode()
-    output = git.run(root, *_WITH_BLANKS, "diff-tree", *options, *_all_but(excluded), stdin=asked)
-    diffs = [files for _, files in parse_commits(output)]
-    if len(diffs) != len(ranges):
-        raise git.GitError("git diff-tree failed: it passed over a commit")
-    marked = _marked_generated(root, [file for files in diffs for file in files])
-    return [_showable(files, marked, redact) for files in diffs]
+    command = (*_WITH_BLANKS, "diff-tree", "--always", "--patch", *_FORMAT)
+    heads = (head for _, head in ranges)
+    for group in patches(root, command, [f"{head} {base}" for base, head in ranges], excluded):
+        marked = _marked_generated(root, [file for _, files in group for file in files])
+        for commit, files in group:
+            if commit != next(heads):
+                raise git.GitError("git diff-tree failed: it passed over a commit")
+            yield _showable(files, marked, redact)
+
+
+def patches(
+    root: Path, command: Sequence[str], asked: list[str], excluded: Collection[str] | None = None
+) -> Iterator[list[tuple[str, list[FileDiff]]]]:
+    """Each commit's hash and unredacted files, from one git command that is given a line of `asked` for each.
+
+    They come in groups of a few megabytes, so that memory follows the largest commit and not their number.
+    """
+    if not asked:
+        return
+    options = ("--stdin", "--no-show-signature", "--encoding=UTF-8", "--format=%x00%H", *OPTIONS)
+    paths = () if excluded is None else _all_but(excluded)
+    stdin, waiting = "".join(f"{line}\n" for line in asked).encode(), bytearray(b"\n")
+    for block in git.stream(root, *command, *options, *paths, stdin=stdin, size=_GROUP):
+        waiting += block
+        if len(block) == _GROUP and _NEXT_COMMIT in block:
+            last = waiting.rindex(_NEXT_COMMIT)  # that commit's patch may go on in the next block
+            yield _parse_commits(waiting[:last])
+            del waiting[:last]
+    yield _parse_commits(waiting)
 
 
 def _showable(files: list[FileDiff], marked: set[str], redact: Callable[[str], str]) -> list[FileDiff]:
@@ -148,11 +169,9 @@ def _missing(root: Path, commits: list[str], excluded: Collection[str]) -> list[
     ]
 
 
-def parse_commits(output: bytes) -> Iterator[tuple[str, list[FileDiff]]]:
-    """Each commit's hash and files, from patches that git wrote with --format=%x00%H."""
-    for record in (b"\n" + output).split(b"\n\0")[1:]:
-        name, _, patch = record.decode(errors="replace").partition("\n")
-        yield name, parse(patch)
+def _parse_commits(output: bytearray) -> list[tuple[str, list[FileDiff]]]:
+    records = (record.decode(errors="replace").partition("\n") for record in output.split(_NEXT_COMMIT)[1:])
+    return [(name, parse(patch)) for name, _, patch in records]
 
 
 def parse(patch: str) -> list[FileDiff]:

@@ -37,7 +37,7 @@ from cca_site.workspace import Workspace
 log = logging.getLogger(__name__)
 
 _CHANGE_SIZE = 200_000  # a review takes about as long as a job of this many bytes, which is how the pool counts
-_LARGEST_BATCH = 40  # changes that share git's processes, and whose diffs are in memory at once
+_LARGEST_BATCH = 40  # changes that share git's processes
 
 
 class Outline(Struct, kw_only=True):
@@ -174,26 +174,29 @@ class _Job:
                             outlines[key] = outline
                             continue
                     to_read[key] = found if found.commits else self.changes.complete(found)
-            diffs = self._diffs(to_read)
-            for key, change in to_read.items():
-                with _passing_over(change):
-                    files = diffs.pop(key) if key in diffs else self.code.diff(change)
-                    outlines[key] = self._outline(key, change, files, before[key], reader)
+            for key, files in self._diffs(to_read):
+                with _passing_over(to_read[key]):
+                    outlines[key] = self._outline(key, to_read[key], files, before[key], reader)
         return outlines
 
-    def _diffs(self, changes: dict[str, Change]) -> dict[str, list[FileDiff]]:
-        """The diffs that git can give all at once, by key. A repository's first commit has no commit for its base."""
+    def _diffs(self, changes: dict[str, Change]) -> Iterator[tuple[str, list[FileDiff]]]:
+        """Each change's key and diff: first those that one call of git gives, and then the rest, one by one."""
         ranges = {
             key: (change.base, change.head)
-            for key, change in changes.items()
+            for key, change in changes.items()  # a repository's first commit has no commit for its base
             if change.base and change.head and all(commit.parents for commit in change.commits)
         }
+        code, left = self.code, dict(changes)
         try:
-            diffs = diff.read_many(self.code.root, list(ranges.values()), self.code.redact, self.code.excluded)
+            together = diff.read_many(code.root, list(ranges.values()), code.redact, code.excluded)
+            for files, key in zip(together, ranges, strict=False):
+                del left[key]
+                yield key, files
         except CcaError as error:  # such as a file that a partial clone lacks
-            log.debug("each diff is read by itself: %s", error)
-            return {}
-        return dict(zip(ranges, diffs, strict=True))
+            log.debug("the other diffs are read one by one: %s", error)
+        for key, change in left.items():
+            with _passing_over(change):
+                yield key, code.diff(change)
 
     def _stamp(self, key: str, change: Change, members: list[Member]) -> str:
         return slug(key, change.base or "", *(f"{m.identity} {m.why} {self.stamps[m.identity]}" for m in members))

@@ -3,18 +3,14 @@
 Finding a change's sessions takes half a dozen calls of git, which a long history of people's own commits cannot afford.
 """
 
-from collections.abc import Iterator
+from itertools import chain
 
 from msgspec.structs import replace
 
 from cca_site.review import authorship, diff
 from cca_site.review.changes import Change, Changes
-from cca_site.review.diff import FileDiff
 from cca_site.review.footprints import LineIndex
 from cca_site.review.members import Recorded
-from cca_site.support import git
-
-_BATCH = 200  # commits whose patches are in memory at once
 
 
 def without_sessions(changes: Changes, wanted: list[Change], recorded: Recorded, index: LineIndex) -> list[Change]:
@@ -28,13 +24,6 @@ def without_sessions(changes: Changes, wanted: list[Change], recorded: Recorded,
         for change in wanted
         if not recorded.reasons(replace(change, commits=changes.commits_of(change)))
     }
-    patches = _patches(changes, list(unrecorded))
+    command = ("log", "--no-walk", "--first-parent", "-m", "--unified=0")  # what each changed on the default branch
+    patches = chain.from_iterable(diff.patches(changes.root, command, list(unrecorded)))
     return [unrecorded[end] for end, files in patches if not authorship.may_have_authors(files, index)]
-
-
-def _patches(changes: Changes, commits: list[str]) -> Iterator[tuple[str, list[FileDiff]]]:
-    """What each commit changed on the default branch."""
-    options = ("--no-walk", "--stdin", "--first-parent", "-m", "--unified=0", "--no-show-signature", "--format=%x00%H")
-    for start in range(0, len(commits), _BATCH):
-        asked = "\n".join(commits[start : start + _BATCH]).encode()
-        yield from diff.parse_commits(git.run(changes.root, "log", *options, *diff.OPTIONS, stdin=asked))

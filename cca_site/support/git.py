@@ -3,7 +3,7 @@
 import logging
 import os
 import subprocess
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from cca_site.support.errors import CcaError
@@ -31,11 +31,24 @@ def run(folder: str | Path, *arguments: str, stdin: bytes = b"", env: Mapping[st
         done = subprocess.run(["git", "-C", folder, *arguments], input=stdin, capture_output=True, env=environment(env))
     except FileNotFoundError as error:
         raise GitError("git is not installed, or not on PATH") from error
-    if done.returncode:
-        failure = GitError(f"git {arguments[0]} failed: {done.stderr.decode(errors='replace').strip()}")
-        failure.returncode = done.returncode
-        raise failure
+    _check(arguments[0], done.returncode, done.stderr)
     return done.stdout
+
+
+def stream(folder: str | Path, *arguments: str, stdin: bytes, size: int) -> Iterator[bytes]:
+    """As `run`, for output that may be too much to hold. It comes in blocks of `size` bytes; the last may be less."""
+    from tempfile import TemporaryFile
+
+    with TemporaryFile() as asked, TemporaryFile() as errors:  # a full pipe would stall git while its output waits
+        asked.write(stdin)
+        asked.seek(0)
+        command = ["git", "-C", str(folder), *arguments]
+        with subprocess.Popen(command, stdin=asked, stdout=subprocess.PIPE, stderr=errors, env=environment()) as job:
+            assert job.stdout
+            while block := job.stdout.read(size):
+                yield block
+        errors.seek(0)
+        _check(arguments[0], job.returncode, errors.read())
 
 
 def ask(folder: str | Path, *arguments: str) -> str | None:
@@ -45,3 +58,10 @@ def ask(folder: str | Path, *arguments: str) -> str | None:
     except GitError as error:
         log.debug("in %s: %s", folder, error)
         return None
+
+
+def _check(command: str, returncode: int, errors: bytes) -> None:
+    if returncode:
+        failure = GitError(f"git {command} failed: {errors.decode(errors='replace').strip()}")
+        failure.returncode = returncode
+        raise failure

@@ -120,7 +120,9 @@ def test_commits_that_are_read_ahead_are_those_that_git_lists(shop, seed):
         assert complete.base in shop.git("merge-base", "--all", change.base, change.head).split()
 
 
-def test_diffs_that_are_read_together_are_those_that_are_read_alone(shop):
+@pytest.mark.parametrize("group", [1, 2, 50, 1 << 20])
+def test_diffs_that_are_read_together_are_those_that_are_read_alone(shop, monkeypatch, group):
+    monkeypatch.setattr(diff, "_GROUP", group)
     shop.put("cart.py", CART)
     first = shop.commit()
     shop.git("mv", "cart.py", "basket.py")
@@ -137,7 +139,35 @@ def test_diffs_that_are_read_together_are_those_that_are_read_alone(shop):
 
     alone = [diff.read(shop.repo, base, head, redact, ["sessions"]) for base, head in ranges]
     assert [len(files) for files in alone] == [2, 0, 4, 4]
-    assert diff.read_many(shop.repo, ranges, redact, ["sessions"]) == alone
+    assert list(diff.read_many(shop.repo, ranges, redact, ["sessions"])) == alone
+
+
+def test_odd_files_and_a_persons_settings_change_no_diff_that_is_read_with_others(shop):
+    shop.put("cart.py", CART)
+    first = shop.commit()
+    shop.git("mv", "cart.py", "é b.py")
+    shop.put("logo.png", "\0")
+    shop.put("late.txt", "line\n" * 2000 + "\0 starts a line, but git takes the file for text\n")
+    ranges = [(first, shop.commit())] * 2
+    alone = diff.read(shop.repo, *ranges[0], str)
+    assert [(file.path, file.added, file.omitted) for file in alone] == [
+        ("late.txt", 2001, None),
+        ("logo.png", 0, "binary"),
+        ("é b.py", 0, None),
+    ]
+    for setting in ("diff.renames=false", "color.ui=always", "format.pretty=raw", "i18n.logOutputEncoding=UTF-16"):
+        shop.git("config", *setting.split("="))
+    assert list(diff.read_many(shop.repo, ranges, str)) == [alone, alone]
+
+
+def test_large_diffs_are_not_in_memory_together(shop, monkeypatch):
+    monkeypatch.setattr(diff, "_GROUP", 1000)
+    commits = []
+    for number in range(4):
+        shop.put("cart.py", f"limit = {number}\n" * 200)
+        commits.append(shop.commit())
+    groups = diff.patches(shop.repo, ("diff-tree", "--patch"), commits)
+    assert [[commit for commit, _ in group] for group in groups if group] == [[commit] for commit in commits]
 
 
 def test_one_reader_gives_the_files_of_several_commits(shop):
@@ -152,7 +182,7 @@ def test_one_reader_gives_the_files_of_several_commits(shop):
             "a b/cart.py": CART,
         }
         assert reader.read(second, ["a b/cart.py"]) == {"a b/cart.py": "no line feed"}
-    with FileReader(shop.repo / "nowhere") as reader, pytest.raises(git.GitError):
+    with FileReader(shop.repo / "nowhere") as reader, pytest.raises(git.GitError, match="nowhere"):
         reader.read(first, ["empty"])
 
 

@@ -12,6 +12,7 @@ from playwright.sync_api import expect
 from cca_site.model import urls
 from cca_site.review import report
 from cca_site.site.repository import VISIBILITY
+from cca_site.support import git
 from tests.live.servers import serving
 from tests.review.team import CART, TAX
 
@@ -272,6 +273,21 @@ def test_an_encrypted_site_shows_the_code_once_it_is_unlocked(shop, page, monkey
     page.get_by_label("Passphrase").fill(PHRASE)
     page.keyboard.press("Enter")
     expect(page.locator(".found")).to_have_text(BY_HAND, timeout=30_000)
+
+
+def test_a_file_that_a_partial_clone_cannot_fetch_costs_no_other_file_its_blame(shop):
+    shop.session("Add up the cart").creates("cart.py", CART).creates("tax.py", TAX)
+    shop.commit()
+    shop.run("export")
+    kept = shop.git("rev-parse", "HEAD", "HEAD^{tree}") + "\n"
+    pack = git.run(shop.repo, "pack-objects", "-q", ".git/objects/pack/pack", stdin=kept.encode()).decode().strip()
+    (shop.repo / f".git/objects/pack/pack-{pack}.promisor").touch()
+    shop.git("config", "remote.origin.url", str(shop.home / "gone"))
+    shop.git("config", "remote.origin.promisor", "true")
+    blob = shop.git("rev-parse", "HEAD:tax.py")
+    (shop.repo / ".git/objects" / blob[:2] / blob[2:]).unlink()
+    with serving(shop.repo) as server:
+        assert server.get(f"d/{urls.slug(urls.file_url(shop.repo.name, 'cart.py'))}.js").status == 200
 
 
 def test_a_server_shows_the_code_and_follows_new_commits(shop, page):

@@ -1,6 +1,7 @@
 """Lines of code with the reasons for them, as the data that js/code/ draws: a change's diff, or a file's blame."""
 
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from functools import partial
 
 from msgspec import Struct
@@ -11,6 +12,7 @@ from cca_site.blame import files, hunks
 from cca_site.blame.origins import QUOTE_LENGTH, Quote, Reason
 from cca_site.model import Summary, urls
 from cca_site.review import FileDiff, Review
+from cca_site.review.contents import FileReader
 from cca_site.review.diff import MOST_LINES, redact_lines
 from cca_site.site import reviews
 from cca_site.site.context import Contents, FamilyPage, File
@@ -18,11 +20,13 @@ from cca_site.site.data import data_file
 from cca_site.site.reviews import Reviewed, Reviews
 from cca_site.site.views.file import blamed, gathered, under_all_names
 from cca_site.sources import registry
+from cca_site.support.git import GitError
 from cca_site.support.text import clip, clip_start, printable
 
 SHORT_QUOTE = 360  # characters, where a link leads to the whole message
 LONGEST_LINE = 1000  # characters
 _READ_TOGETHER = 40  # files; starting git takes far longer than reading one
+_MOST_AHEAD = 2 << 20  # characters; past this, no further file is read ahead
 
 
 class HunkData(Struct, gc=False):
@@ -96,10 +100,20 @@ class _Texts:
     def read(self, path: str) -> str:
         ahead = self._ahead  # a server's other threads may replace it
         if path not in ahead:
-            assert self._found.evidence
-            start, commit = self._places[path], self._found.evidence.changes.default_commit
-            ahead = self._ahead = self._found.code.read(commit, self._paths[start : start + _READ_TOGETHER])
+            ahead = self._ahead = self._read_from(path)
         return ahead.get(path, "")
+
+    def _read_from(self, path: str) -> dict[str, str]:
+        assert self._found.evidence
+        commit, start = self._found.evidence.changes.default_commit, self._places[path]
+        with FileReader(self._found.code.root) as reader:
+            texts = reader.read(commit, [path])
+            with suppress(GitError):  # it is raised again when that file is asked for
+                for other in self._paths[start + 1 : start + _READ_TOGETHER]:
+                    if sum(map(len, texts.values())) > _MOST_AHEAD:
+                        break
+                    texts |= reader.read(commit, [other])
+        return texts
 
 
 def of_review(review: Review, quote_length: int = SHORT_QUOTE) -> CodeData:
