@@ -153,3 +153,11 @@ def test_rows_are_written_and_read_in_batches(monkeypatch):
     assert reader.parse(data) == reader.Document(sample())
     *others, call, result, reply, count, end = data.splitlines(keepends=True)
     assert reader.parse(b"".join([*others, count, reply, result, call, end])) == reader.Document(sample())
+
+
+@pytest.mark.parametrize("batch", [1, 1 << 16])
+def test_two_rows_on_one_line_are_read_whatever_else_is_damaged(monkeypatch, batch):
+    monkeypatch.setattr(rows, "_BATCH", batch)
+    data = writer.render(sample()).replace(b'\n{"n":3,', b'{"n":3,').replace(b'\n{"n":1,', b'\n{broken\n{"n":1,')
+    document = reader.parse(data)
+    assert (document.thread.events, document.thread.problems) == (sample().events, {"damaged data rows": 1})

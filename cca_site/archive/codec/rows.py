@@ -132,13 +132,13 @@ def _batches(data: bytes, start: int) -> Iterator[bytes]:
 
 
 def _decode(lines: bytes, decoder: "msgspec.json.Decoder[T]", problems: dict[str, int]) -> list[T]:
-    """Decode the rows all at once or, if any is damaged, one by one."""
+    """Decode the rows all at once or, if any is damaged, line by line. Either way, a line may hold several."""
     with suppress(*BAD_JSON):  # the damaged rows are counted below
         return decoder.decode_lines(lines)
     rows = []
-    for line in filter(None, lines.split(b"\n")):
+    for line in lines.split(b"\n"):
         try:
-            rows.append(decoder.decode(line))
+            rows += decoder.decode_lines(line)
         except BAD_JSON:
             note(problems, "damaged data rows")
     return rows
