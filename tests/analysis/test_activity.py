@@ -191,6 +191,13 @@ def test_the_last_run_knows_of_later_edits():
     assert gather(script.session).test.stale
 
 
+def test_a_command_that_edits_and_runs_tests_outdates_earlier_runs_but_not_its_own():
+    script = Script()
+    script.result(script.call("Bash", "pytest a"))
+    script.result(script.call("Bash", "echo x > a.py && pytest b", edits=[Edit("a.py", "create", "x")], added=1))
+    assert [run.stale for run in verdicts.all_test_runs(script.session)] == [True, False]
+
+
 def test_the_last_run_alone_is_the_last_of_all_and_a_subagents_edit_makes_it_stale():
     script = Script()
     script.result(script.call("Bash", "pytest a"))
