@@ -76,6 +76,19 @@ def test_a_resumed_copy_loses_what_its_original_gained_after_it_was_forgotten(cc
     assert not holds(archive.root, SECRET)
 
 
+def test_forgetting_a_copy_does_not_forget_the_original_that_it_repeats(cca, home, repo, transcript, export):
+    transcript.turn(SECRET)
+    copy = resume(transcript).turn("Go on.")
+    export()
+    cca("forget", COPY, cwd=repo)
+    transcript.path.rename(home / "away")
+    export()
+    (home / "away").rename(transcript.path)
+    copy.path.unlink()
+    cca("export", home / "out", cwd=repo)
+    assert holds(home / "out", SECRET)
+
+
 def test_a_forgotten_history_that_cannot_be_read_stops_no_export(cca, repo, transcript, export, monkeypatch):
     export()
     cca("forget", transcript.id, cwd=repo)

@@ -76,11 +76,14 @@ def follow(outlines: dict[Identity, EventOutline], identity: Identity, places: l
         return
     try:
         copies = filter(None, map(registry.load(identity[0]).read, places))
-        times = known.times | {key: time for copy in copies for key, time in _times(copy).items()}
+        times = {key: time for copy in copies for key, time in _times(copy).items()}
     except Exception as error:  # whatever is wrong with it, a forgotten session must not stop an export
         log.debug("the outline of %s stays as it is: %s", identity[1], error)
         return
-    outlines[identity] = EventOutline(times, known.gaps, origin)
+    # It may be a copy itself. Once its original's history is gone, it seems to begin with that one's events.
+    began = min(known.times.values(), default=0)
+    own = {key: time for key, time in times.items() if time >= began}
+    outlines[identity] = EventOutline(known.times | own, known.gaps, origin)
 
 
 def forgotten(outlines: dict[Identity, EventOutline]) -> list[Vanished]:
