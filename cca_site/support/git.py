@@ -31,7 +31,8 @@ def run(folder: str | Path, *arguments: str, stdin: bytes = b"", env: Mapping[st
         done = subprocess.run(["git", "-C", folder, *arguments], input=stdin, capture_output=True, env=environment(env))
     except FileNotFoundError as error:
         raise GitError("git is not installed, or not on PATH") from error
-    _check(arguments[0], done.returncode, done.stderr)
+    if done.returncode:
+        raise _failure(arguments[0], done.returncode, done.stderr)
     return done.stdout
 
 
@@ -47,8 +48,9 @@ def stream(folder: str | Path, *arguments: str, stdin: bytes, size: int) -> Iter
             assert job.stdout
             while block := job.stdout.read(size):
                 yield block
-        errors.seek(0)
-        _check(arguments[0], job.returncode, errors.read())
+        if job.returncode:
+            errors.seek(0)
+            raise _failure(arguments[0], job.returncode, errors.read())
 
 
 def ask(folder: str | Path, *arguments: str) -> str | None:
@@ -60,8 +62,7 @@ def ask(folder: str | Path, *arguments: str) -> str | None:
         return None
 
 
-def _check(command: str, returncode: int, errors: bytes) -> None:
-    if returncode:
-        failure = GitError(f"git {command} failed: {errors.decode(errors='replace').strip()}")
-        failure.returncode = returncode
-        raise failure
+def _failure(command: str, returncode: int, errors: bytes) -> GitError:
+    failure = GitError(f"git {command} failed: {errors.decode(errors='replace').strip()}")
+    failure.returncode = returncode
+    return failure
