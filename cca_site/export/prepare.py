@@ -64,12 +64,13 @@ def trim(thread: Session, *, images: bool) -> None:
 
     Without `images`, also leave out images, which redaction cannot read. Redact first: half a secret is not found.
     """
-    for event in () if images else thread.events:
-        if event.images:
-            for image in event.images:
+    if not images:
+        for event in thread.events:
+            for image in event.images or ():
                 image.data = None
-    for result in () if thread.full else _long_repository_reads(thread):
-        result.text, result.chars = shorten(result), result.chars or len(result.text)
+    if not thread.full:
+        for result in _long_repository_reads(thread):
+            result.text, result.chars = shorten(result), result.chars or len(result.text)
 
 
 def _long_repository_reads(thread: Session) -> Iterator[Event]:

@@ -41,13 +41,12 @@ def _place_on_branches(session: Session) -> None:
     """A request names its branch if it is not the session's. A subagent that names none works where it was spawned."""
     spawned_on: dict[tuple[str | None, str | None], str | None] = {}
     for thread in session.threads:
-        marked = [event for event in thread.events if event.branch or event.agent]
         branch = thread.branch if thread.branch and not thread.branch_inferred else session.branch
-        if branch == session.branch and not any(event.branch for event in marked):
+        if branch == session.branch and not any(event.branch for event in thread.events):
             branch = spawned_on.get((thread.parent, thread.spawn), branch)
         if branch != session.branch:
             thread.requests = [replace(usage, branch=usage.branch or branch) for usage in thread.requests]
-        for event in marked:
+        for event in thread.events:
             branch = event.branch or branch
             if event.agent:
                 spawned_on[thread.id, event.key] = branch
@@ -58,12 +57,10 @@ def _mark_missing(session: Session) -> None:
     present = {agent.id for agent in session.subagents}
     unlinked = sum(agent.spawn is None for agent in session.subagents)  # each may belong to any call
     for thread in session.threads:
-        spawns = [call for call in _spawns(thread) if call.agent not in present]
-        keys = {usage.key for usage in thread.requests} if spawns else set()
-        marks = []
-        for call in spawns:
+        keys, marks = {usage.key for usage in thread.requests}, []
+        for call in _spawns(thread):
             key = f"missing{call.key}"
-            if key in keys:
+            if call.agent in present or key in keys:
                 continue
             if unlinked and call.agent is None:
                 unlinked -= 1
@@ -77,8 +74,6 @@ def _spawns(thread: Session) -> list[Event]:
     """The calls that are known to have started a subagent."""
     tools, receipt = _SPAWNS.get(thread.source, ((), ""))
     calls = [event for event in thread.events if event.kind == "call" and (event.agent or event.tool in tools)]
-    unlinked = {call.key for call in calls if not call.agent}
-    answers = [event for event in thread.events if event.call in unlinked] if unlinked else []
-    results = (event for event in answers if event.kind == "result" and event.status is None)
+    results = (event for event in thread.events if event.kind == "result" and event.status is None) if calls else ()
     ran = {result.call for result in results if result.text.startswith(receipt)}
     return [call for call in calls if call.agent or (call.key in ran and _KEPT_ELSEWHERE.isdisjoint(call.fields or ()))]

@@ -38,17 +38,17 @@ def from_envelope(text: str) -> list[Edit]:
     """The edits in a `*** Begin Patch` block. A moved file is an update under its new name."""
     sections: list[tuple[Edit, list[str]]] = []
     for line in split_lines(text.replace("\r\n", "\n")):
-        in_hunk = line.startswith(" ") and bool(sections) and sections[-1][0].op == "update"
-        if "*** " in line and not in_hunk and (start := _SECTION.match(line)):
+        in_hunk = bool(sections) and sections[-1][0].op == "update" and line.startswith(" ")
+        if not in_hunk and (start := _SECTION.match(line)):
             sections.append((Edit(start[2], _OPS[start[1]]), []))
         elif not sections:
             continue
-        elif not line or line.startswith((" ", "+", "-", "@@")):
-            sections[-1][1].append(line or " ")
         elif line.startswith("*** End Patch"):
             break
         elif line.startswith("*** Move to:"):
             sections[-1][0].path = line.partition(":")[2].strip()
+        elif not line or line.startswith((" ", "+", "-", "@@")):
+            sections[-1][1].append(line or " ")
     return [_filled(edit, lines) for edit, lines in sections]
 
 

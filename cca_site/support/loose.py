@@ -7,7 +7,7 @@ import msgspec
 from cca_site.support.jsonl import BAD_JSON, loads, whole_number
 
 Json = dict[str, Any]
-TOO_LARGE = 1 << 53  # for JavaScript to hold exactly
+_TOO_LARGE = 1 << 53  # for JavaScript to hold exactly
 
 
 def as_text(value: object) -> str:
@@ -18,20 +18,20 @@ def as_text(value: object) -> str:
 def is_count(value: object) -> bool:
     """Whether a value is a number that something could be counted to, also if it is written as a string."""
     if type(value) is int or type(value) is float:
-        return 0 <= value < TOO_LARGE
+        return 0 <= value < _TOO_LARGE
     return isinstance(value, str) and whole_number(value) is not None
 
 
 def as_count(value: object) -> int:
     """A count, or 0 for anything else. Where 0 would pass for a figure, ask `is_count` first."""
     if isinstance(value, (int, float)):
-        return int(value) if 0 < value < TOO_LARGE else 0
+        return int(value) if 0 < value < _TOO_LARGE else 0
     return (isinstance(value, str) and whole_number(value)) or 0
 
 
 def as_integer(value: object) -> int | None:
     """An integer that JavaScript can hold, or None for anything else."""
-    return value if type(value) is int and abs(value) < TOO_LARGE else None
+    return value if type(value) is int and abs(value) < _TOO_LARGE else None
 
 
 def as_list(value: object) -> list[Any]:

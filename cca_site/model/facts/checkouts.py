@@ -103,10 +103,7 @@ class Checkout:
         while inside and (holder := _INNER_HOLDER.match(inside)):
             rest = inside[holder.end() :]
             inside = rest[len(self._worktree_name(rest)) + 1 :]
-        if inside is None:
-            return None
-        has_hidden_part = "/." in f"/{inside}"
-        if has_hidden_part and (_NOT_SOURCE.search(inside) or _AGENT_NOTES.search(inside)):
+        if inside is None or _NOT_SOURCE.search(inside) or _AGENT_NOTES.search(inside):
             return None
         is_agents_own = self.cwd in ("~", None) and _NOT_SOURCE.search(full) and not self._is_managed(full)
         return None if is_agents_own else inside

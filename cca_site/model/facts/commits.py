@@ -12,7 +12,6 @@ from cca_site.model.facts.checkouts import Checkout
 SHORT = 7  # characters of a hash that tell commits apart
 _ANNOUNCED = re.compile(r"^\[(detached HEAD|[^\s\]]+)(?: \([^)\n]{1,40}\))? ([0-9a-f]{7,64})\] ?(.*)", re.MULTILINE)
 _COMMITTING = frozenset({"commit", "cherry-pick", "revert", "merge", "rebase"})
-_MOVING = _COMMITTING | {"reset", "checkout", "switch"}  # the commands that move HEAD
 _RELEVANT = re.compile(r"\b(?:cd|pushd|init|clone|reset|checkout|switch)\b")
 _STEPS_BACK = re.compile(r"(?:HEAD|@)(?:~(\d{1,4})|([~^]+))")
 
@@ -98,12 +97,9 @@ def _recorded(thread: Session, agent: str | None, checkout: Checkout) -> Iterato
             continue
         steps = shell.steps_of(call)
         commands = [git for step in steps if (git := shell.git_command(step))]
-        if not (commands or result):
-            places.stay(steps)
-            continue
         places.follow(commands)
         committing = [git for git in commands if git.words[0] in _COMMITTING]
-        here = [git for git in commands if git.words[0] in _MOVING and places.is_ours(git.folder, None)]
+        here = [git for git in commands if places.is_ours(git.folder, None)]
         redone = {} if call.key in failed else resets.follow(here)
         commits = _in_result(result) if result and result.kind == "result" else []
         for index, commit in enumerate(commits):
@@ -182,8 +178,7 @@ class _Places:
                 if words[0] == "clone" and len(named) == 1:
                     place = place.rpartition("/")[2].removesuffix(".git")
                 self._scratch.add(self._absolute(shell.join(folder, place)))
-        if self._scratch:
-            self._scratch.discard(self._absolute("."))  # the project itself was begun here
+        self._scratch.discard(self._absolute("."))  # the project itself was begun here
 
     def stay(self, steps: list[shell.Step]) -> None:
         """Note where a command left the shell."""

@@ -119,10 +119,9 @@ def _title(main: Transcript, folder: siblings.Folder | None) -> str | None:
 
 def _summary(main: Transcript, elsewhere: dict[str, str]) -> str:
     """The summary that ends latest in the thread, from its own file or else from the others in its folder."""
-    own, uuids = main.titles.summaries, main.positions.keys()
-    ends = (uuids & own.keys()) | (uuids & elsewhere.keys())
-    found = (own.get(uuid) or elsewhere.get(uuid) for uuid in reversed(uuids) if uuid in ends)
-    return next(filter(None, found), "") if ends else ""
+    own = main.titles.summaries
+    found = (own.get(uuid) or elsewhere.get(uuid) for uuid in reversed(main.positions))
+    return next(filter(None, found), "") if own or elsewhere else ""
 
 
 def _complete(session: Session) -> None:

@@ -13,7 +13,6 @@ from cca_site.sources.claude.state import State
 from cca_site.support.loose import as_count, as_text, objects, unwrap
 
 _BILLED_APART = ("advisor_message", "compaction")  # steps of a request that its own usage leaves out
-_BILLED_TOOLS = SPAWNS | {"WebSearch"}  # their results tell of a cost
 _SERVED_BY_FALLBACK = "fallback_message"
 # What a short name meant in the releases that kept no records of some subagents.
 _ALIASES = {
@@ -119,7 +118,7 @@ class Meter:
         """Count what only a call's result tells: the fees of web searches, and a subagent's last request."""
         self.inputs += 1
         call = self.state.calls.get(call_id)
-        if call is None or call.tool not in _BILLED_TOOLS or call.api is None or not isinstance(outcome, Outcome):
+        if call is None or call.api is None or not isinstance(outcome, Outcome):
             return
         caller = self.state.session.requests[call.api]
         if call.tool == "WebSearch" and not caller.searches:
@@ -191,7 +190,7 @@ class Meter:
 
 def add_last_requests(state: State, session: Session) -> None:
     """Count the last request of each subagent that a thread spawned, if only the call's result has its usage."""
-    agents = {agent.id: agent for agent in session.subagents} if state.reports else {}
+    agents = {agent.id: agent for agent in session.subagents}
     for call, outcome, time in state.reports:
         assert isinstance(outcome.usage, Tokens)
         assert call.api is not None

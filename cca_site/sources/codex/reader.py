@@ -74,7 +74,7 @@ class _Reader:
                 self._bare(record, number)
             elif kind == "session_meta":
                 self._meta(payload, number)
-            elif (self.inheritance or self.in_import) and self._is_copied(record):
+            elif self._is_copied(record):
                 self.meter.inherit(payload)
             else:
                 self.inheritance, self.in_import = None, False
@@ -86,7 +86,7 @@ class _Reader:
         """Whether a record repeats the history of a parent thread, or of another agent's session."""
         if self.inheritance:
             return self.inheritance.covers(record, self.state.time)
-        return not imports.starts_own_turn(record["payload"])
+        return self.in_import and not imports.starts_own_turn(record["payload"])
 
     def _record(self, kind: object, payload: Json) -> None:
         if kind == "event_msg":

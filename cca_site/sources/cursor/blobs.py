@@ -109,7 +109,6 @@ def _decoded(state: str) -> bytes:
 
 def _results(messages: Iterable[bytes | None]) -> Iterator[tuple[str, str]]:
     for value in messages:
-        may_be_result = value and b'"tool"' in value and b'"toolCallId"' in value  # spares decoding the calls
-        if may_be_result and dig(message := as_dict(unwrap(value)), "role") == "tool":
+        if value and b'"toolCallId"' in value and dig(message := as_dict(unwrap(value)), "role") == "tool":
             for part in objects(message.get("content")):
                 yield as_text(part.get("toolCallId")), result_text(part)
