@@ -32,7 +32,7 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
-_MEMBER_SIZE = 15_000  # a family's page takes about as long as this many bytes of archive, which is how the pool counts
+_MEMBER_SIZE = 30_000  # a family's page takes about as long as this many bytes of archive, which is how the pool counts
 
 
 class BuildReport(Struct):
