@@ -70,8 +70,8 @@ class Parts:
         contents = Contents(site=self.site, sessions=sessions)
         self._pages(REPORTS, pipeline.render_at, "overview.html", contents)
         self._pages(REPORTS, self._families, contents)
-        index = self._timed(SEARCH, lambda: list(search_index.build(sessions[::-1], self.words, self.archive)))
-        self._pages(SEARCH, lambda: [file for _, part in index for file in part.files])
+        index = self._timed(SEARCH, search_index.build, sessions[::-1], self.words, self.archive)
+        self._pages(SEARCH, lambda: [file for part in index for file in part.files])
 
     def _families(self, contents):
         pages = pipeline.family_pages(contents)

@@ -74,20 +74,6 @@ def select(summaries: Iterable[Summary], without: Container[Identity] = ()) -> l
     return [summary.path or "" for summary in newest_first(unique(summaries, without))]
 
 
-def start(contents: Contents) -> None:
-    """Start the slow work of any page that has some, so that it overlaps the rendering of the others."""
-    for route in routes.ROUTES:
-        if isinstance(route, routes.Page) and route.start:
-            _call(route.start, contents)
-
-
-def render_site_wide(contents: Contents) -> Iterator[File]:
-    """Every file that belongs to no session and no family."""
-    for route in routes.ROUTES:
-        if not isinstance(route, routes.PageFamily):
-            yield from _files(route, contents)
-
-
 def family_pages(contents: Contents) -> Iterator[tuple[str, str, FamilyPage]]:
     """The address, template and inputs of each page of each family, not yet rendered."""
     for route in routes.ROUTES:
@@ -108,11 +94,12 @@ def render_at(url: str, contents: Contents) -> list[File]:
     if isinstance(route, routes.PageFamily):
         member: FamilyPage | None = _call(route.view, contents).get(url)
         return [render_member(contents.site, url, route.template, member)] if member else []
-    files = list(_files(route, contents)) if route else []
+    files = list(render_route(route, contents)) if route else []
     return files if any(file.path == url for file in files) else []
 
 
-def _files(route: routes.Page | routes.Files, contents: Contents) -> Iterable[File]:
+def render_route(route: routes.Page | routes.Files, contents: Contents) -> Iterable[File]:
+    """All the files of a route that is not a family."""
     view = _call(route.view, contents)
     if isinstance(route, routes.Files):
         files: Iterable[File] = view

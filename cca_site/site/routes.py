@@ -19,7 +19,6 @@ class Page(NamedTuple):
     view: str
     template: str
     label: str = ""  # in every page's navigation
-    start: str = ""  # a function of `contents` that a build calls before any view, to start slow work in workers
 
 
 class PageFamily(NamedTuple):
@@ -55,7 +54,7 @@ ROUTES: tuple[Route, ...] = (
     Page("f/index.html", "views.files:view", "cca/files.html", "Files"),
     PageFamily("f/", "views.file:pages", "cca/file.html"),
     PageFamily("d/", "views.code:pages"),
-    Page("search.html", "views.search:view", "cca/search.html", "Search", start="views.search:start"),
+    Page("search.html", "views.search:view", "cca/search.html", "Search"),
 )
 
 NAVIGATION = [Link(route.label, route.address) for route in ROUTES if isinstance(route, Page) and route.label]

@@ -27,22 +27,18 @@ def cores() -> int:
     return min(available or 1, _MOST_PROCESSES)
 
 
-def each(
-    job: Callable[[T], R], items: Sequence[T], size: int, *, aside: bool = False, only_forked: bool = False
-) -> Iterator[R]:
+def each(job: Callable[[T], R], items: Sequence[T], size: int, *, only_forked: bool = False) -> Iterator[R]:
     """`job(item)` for each item, in order. The work starts at once, so the caller can do other things meanwhile.
 
     `size` is the number of bytes to get through, and decides whether processes are worth their start. `job` is sent
     to each process once, so it may be a large object with `__call__`; it, the items and the results must pickle.
-    `aside` says that the caller has work of its own, which makes even one item worth a process. With `only_forked`
-    the job need not pickle, and runs in this process where workers cannot inherit it.
+    With `only_forked` the job need not pickle, and runs in this process where workers cannot inherit it.
     """
     # Forking is ten times quicker, but is safe only on Linux and with no other thread.
     forced = os.environ.get("CCA_START_METHOD")  # for tests: processes are used however small the job
     method = forced or ("fork" if sys.platform == "linux" and threading.active_count() == 1 else "spawn")
     workers = min(cores(), len(items))
-    tasks = len(items) + 1 if aside else len(items)
-    is_worth_it = min(cores(), tasks) > 1 and (forced or size >= _LEAST_BYTES[method])
+    is_worth_it = workers > 1 and (forced or size >= _LEAST_BYTES[method])
     if not is_worth_it or (only_forked and method != "fork"):
         return map(job, items)
 

@@ -1,6 +1,10 @@
 import errno
+import os
 import shutil
+import subprocess
+import sys
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 
@@ -193,6 +197,16 @@ def test_workers_that_are_spawned_give_the_same_site(root, monkeypatch):
         patch.setenv("CCA_JOBS", "2")
         shutil.rmtree(root / "site")
         assert build(root).rendered == 3
+    assert_same_as_a_first_build(root)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only there are workers forked")
+def test_site_wide_pages_from_forked_workers_give_the_same_site(root):
+    save(root, session("two", title="Renamed"))
+    script = "import sys, pathlib, tests.sites; tests.sites.build(pathlib.Path(sys.argv[1]))"
+    variables = os.environ | {"CCA_START_METHOD": "fork", "CCA_JOBS": "2"}
+    subprocess.run([sys.executable, "-c", script, root], cwd=Path(__file__).parents[2], env=variables, check=True)
+    assert "Renamed" in (root / "site/index.html").read_text("utf-8")
     assert_same_as_a_first_build(root)
 
 

@@ -4,10 +4,10 @@ import logging
 import os
 from collections.abc import Generator, Iterator
 from contextlib import ExitStack
+from functools import partial
 from hashlib import blake2b
-from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import fasteners
 from msgspec import Struct, structs
@@ -32,7 +32,9 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
-_MEMBER_SIZE = 30_000  # a family's page takes about as long as this many bytes of archive, which is how the pool counts
+# The pool counts work in bytes of archive. These take about as long as that many bytes do to convert:
+_MEMBER_SIZE = 30_000  # a family's page
+_LISTED_SIZE = 10_000  # a session's part in the site-wide pages
 
 
 class BuildReport(Struct):
@@ -41,6 +43,13 @@ class BuildReport(Struct):
     sessions: int  # in the site
     rendered: int  # of those, the ones whose pages could not be kept
     warnings: list[str]  # each names a file
+
+
+class _Rendered(NamedTuple):
+    """Files that belong to no one session."""
+
+    staged: Pages
+    unwritten: list[File]  # they go straight into the site, so they wait until the staged files are published
 
 
 class Build:
@@ -110,17 +119,13 @@ class Build:
             months=self._months,
         )
         before = self.cache.pages()
-        families = self._start_families(before)
-        pipeline.start(self.contents)  # only now: the families' workers must be forked, which a running pool prevents
-        site_wide = list(pipeline.render_site_wide(self.contents))  # while the workers render the families
-        pages = dict(families)
-        pages |= self._stage_changed([file for file in site_wide if self._staging.keeps(file.path)], before)
+        pages, unwritten = self._render_shared(before)
         wanted = {file for converted in self._converted.values() for file in converted.files}
         self._staging.publish(wanted.union(pages))
         self.cache.put_sessions(self._converted)
         if pages != before:
             self.cache.put_pages(pages)
-        self.writer.write(file for file in site_wide if file.path not in pages)
+        self.writer.write(unwritten)
         warnings = sorted(converted.warning for converted in self._converted.values() if converted.warning)
         return BuildReport(len(shown), len(shown.keys() & fresh.keys()), warnings)
 
@@ -174,41 +179,47 @@ class Build:
         self._converted.update(converted)
         return converted
 
-    def _start_families(self, before: Pages) -> Iterator[tuple[str, Written]]:
-        """Set workers to write the families' missing or outdated pages, which are too many to render in every build.
-
-        The result gives every page of every family, by address, and waits for those that are being written.
-        """
+    def _render_shared(self, before: Pages) -> _Rendered:
+        """Have workers render the site-wide pages, and those of the families' pages whose inputs have changed."""
+        site_wide = [route for route in routes.ROUTES if not isinstance(route, routes.PageFamily)]
+        jobs = [partial(self._render_route, route, before) for route in reversed(site_wide)]  # search takes longest
+        size = len(self.contents.sessions) * _LISTED_SIZE
+        rendered = _Rendered({}, [])
         versions: dict[str | None, str] = {path: f"{path}:{made.stamp}" for path, made in self._converted.items()}
-        kept = Pages()
-        stale: dict[str, tuple[bytes, str, FamilyPage]] = {}
         for url, template, member in pipeline.family_pages(self.contents):
             inputs = "\0".join([member.more, *[versions[session.summary.path] for session in member.sessions]])
             key = _hash(inputs.encode(errors="replace"))
-            if stamp := self._kept(url, key, before):
-                kept[url] = Written(key, stamp)
+            if self._is_kept(url, key, before):
+                rendered.staged[url] = before[url]
             else:
-                stale[url] = key, template, member
+                jobs.append(partial(self._render_member, url, template, member, key))
+                size += _MEMBER_SIZE
+        for staged, unwritten in pool.each(lambda number: jobs[number](), range(len(jobs)), size, only_forked=True):
+            rendered.staged.update(staged)
+            rendered.unwritten.extend(unwritten)
+        return rendered
 
-        def write(url: str) -> Written:
-            key, template, member = stale[url]
-            return Written(key, self._staged.write([pipeline.render_member(self.site, url, template, member)])[url])
+    def _render_route(self, route: routes.Page | routes.Files, before: Pages) -> _Rendered:
+        """Render a route's files. Those in kept folders, such as search shards, are staged only if they differ."""
+        rendered = _Rendered({}, [])
+        for file in pipeline.render_route(route, self.contents):
+            if self._staging.keeps(file.path):
+                key = _hash(file.content)
+                is_kept = self._is_kept(file.path, key, before)
+                rendered.staged[file.path] = before[file.path] if is_kept else self._stage(file, key)
+            else:
+                rendered.unwritten.append(file)
+        return rendered
 
-        written = pool.each(write, list(stale), len(stale) * _MEMBER_SIZE, only_forked=True)
-        self._cleanup.callback(_stop, written)
-        return chain(kept.items(), zip(stale, written, strict=True))
+    def _render_member(self, url: str, template: str, member: FamilyPage, key: bytes) -> _Rendered:
+        return _Rendered({url: self._stage(pipeline.render_member(self.site, url, template, member), key)}, [])
 
-    def _stage_changed(self, files: list[File], before: Pages) -> Pages:
-        """Write those of the files that differ from the last build's. Most shards of the search index do not."""
-        keys = {file.path: _hash(file.content) for file in files}
-        stamps = {url: self._kept(url, key, before) for url, key in keys.items()}
-        stamps |= self._staged.write(file for file in files if not stamps[file.path])
-        return {url: Written(key, stamps[url]) for url, key in keys.items()}
+    def _stage(self, file: File, key: bytes) -> Written:
+        return Written(key, self._staged.write([file])[file.path])
 
-    def _kept(self, url: str, key: bytes, before: Pages) -> str:
-        """The stamp of a file that the last build made from the same inputs, if it is untouched; else empty."""
-        old = before.get(url)
-        return old.stamp if old and old.key == key and self._staging.holds({url: old.stamp}) else ""
+    def _is_kept(self, url: str, key: bytes, before: Pages) -> bool:
+        """Whether the last build made this file from the same inputs, and it is untouched."""
+        return url in before and before[url].key == key and self._staging.holds({url: before[url].stamp})
 
 
 def check_apart(archive: Path, site_dir: Path) -> None:
@@ -221,7 +232,7 @@ def _hash(inputs: bytes) -> bytes:
     return blake2b(inputs, digest_size=12).digest()
 
 
-def _stop(results: Iterator[object]) -> None:
+def _stop(results: Iterator[Converted]) -> None:
     if isinstance(results, Generator):
         try:
             next(results, None)  # a generator that never started would not end its pool

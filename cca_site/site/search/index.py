@@ -4,7 +4,6 @@ The same sessions always give the same bytes, and a word that leaves the archive
 """
 
 import logging
-from collections.abc import Iterator
 from zlib import crc32
 
 from msgspec import Struct
@@ -61,8 +60,8 @@ class Built(Struct):
     sources: list[str]  # the name in the cache of each session's words
 
 
-def build(sessions: list[SiteSession], cache: Cache, archive: Archive | None) -> Iterator[tuple[int, Built]]:
-    """Numbered segments, each as soon as it is ready. The sessions should be oldest first. The work starts at once."""
+def build(sessions: list[SiteSession], cache: Cache, archive: Archive | None) -> list[Built]:
+    """The segments of these sessions, which should be oldest first."""
     members = [
         IndexedSession(
             urls.slug(session.summary.source, session.summary.id), session.digest.words, session.summary.path or ""
@@ -79,16 +78,12 @@ def build(sessions: list[SiteSession], cache: Cache, archive: Archive | None) ->
     stale = [number for number in range(len(groups)) if number not in known]
     stale.sort(key=lambda number: -len(groups[number]))  # so that no worker ends alone on a large one
     work = [groups[number] for number in stale]
-    results = pool.each(_Job(cache, archive), work, _WORK * sum(map(len, work)), aside=True)
-
-    def collect() -> Iterator[tuple[int, Built]]:
-        yield from known.items()
-        for built, number in zip(results, stale, strict=True):
-            cache.put(names[number], built)
-            yield number, built
-        cache.keep_only({*names, *(member.words for member in members)})  # last, since a revision reads old words
-
-    return collect()
+    results = pool.each(_Job(cache, archive), work, _WORK * sum(map(len, work)))
+    for number, built in zip(stale, results, strict=True):
+        cache.put(names[number], built)
+        known[number] = built
+    cache.keep_only({*names, *(member.words for member in members)})  # last, since a revision reads old words
+    return [known[number] for number in range(len(groups))]
 
 
 def split(members: list[IndexedSession]) -> list[list[IndexedSession]]:

@@ -25,21 +25,12 @@ class SearchPage(Struct, kw_only=True):
     files: list[File]
 
 
-def start(contents: Contents) -> None:
-    """Set workers to build the index's segments, which `view` waits for."""
+def view(contents: Contents) -> SearchPage:
+    """Build the index's segments, and the catalog that lists them."""
     if contents.site.search_cache is None:
         raise ValueError("the search index is made from the words in the site's cache")
-    oldest_first = contents.sessions[::-1]
-    contents.worked_out["search"] = search_index.build(oldest_first, contents.site.search_cache, contents.archive)
-
-
-def view(contents: Contents) -> SearchPage:
-    """Wait for the index's segments, and make the catalog that lists them."""
     sessions = contents.sessions[::-1]
-    if "search" not in contents.worked_out:
-        start(contents)
-    segments: dict[int, search_index.Built] = dict(contents.worked_out.pop("search"))
-    built = [segments[number] for number in sorted(segments)]
+    built = search_index.build(sessions, contents.site.search_cache, contents.archive)
     # The same as `SearchCatalog` in js/core/ranking.js.
     catalog = {
         "fields": [(name, passages.WEIGHTS[name], passages.TOGETHER.get(name, 0)) for name in FIELDS],
