@@ -42,13 +42,19 @@ def run(module, *arguments, cwd, env=None, input=""):
 def start(module, *arguments, cwd, streams, env=None):
     """Starts a module with three files as its standard streams, and gives a `subprocess.Popen` or the like."""
     argv, env = [module, *map(str, arguments)], dict(os.environ if env is None else env)
-    if module in FORKED and sys.platform != "win32" and not any(name.startswith(READ_AT_START) for name in env):
+    if _may_fork(module, env):
         return Forked(argv, os.path.abspath(cwd), env, streams)
     with open(streams[0]) as stdin, open(streams[1], "a") as stdout, open(streams[2], "a") as stderr:
         options = {"stdin": stdin, "stdout": stdout, "stderr": stderr}
         if sys.platform != "win32":
             options["preexec_fn"] = _heed_ctrl_c
         return subprocess.Popen([sys.executable, "-m", *argv], cwd=cwd, env=env, **options)
+
+
+def _may_fork(module, env):
+    is_test = templates.folder is not None  # the benchmark starts its servers here too, and must time a real start
+    needs_new_interpreter = module not in FORKED or any(name.startswith(READ_AT_START) for name in env)
+    return is_test and sys.platform != "win32" and not needs_new_interpreter
 
 
 class Forked:
