@@ -46,6 +46,14 @@ def test_what_an_earlier_build_wrote_is_replaced(root, cca):
     assert not (root / "site/guide").exists()
 
 
+def test_the_pages_of_a_former_section_are_replaced(root, cca):
+    cca("build", cwd=root)  # with no mkdocs.yml, the sessions are at the top
+    for section in ("sessions", "team/history"):
+        configure(root, {"section": section}, DOCS)
+        cca("build", cwd=root)
+        assert all(path.startswith(section) for path, content in files(root / "site").items() if b"heron" in content)
+
+
 def test_a_build_that_failed_does_not_block_the_next(root, cca):
     (root / "hook.py").write_text("def on_post_build(config):\n    raise SystemExit(1)\n")
     configure(root, pages=DOCS, hooks=["hook.py"])

@@ -5,6 +5,7 @@ import os
 import re
 from collections.abc import Collection, Iterator
 from pathlib import Path
+from posixpath import basename, dirname
 
 from cca_site.model import urls
 from cca_site.site import routes
@@ -14,6 +15,7 @@ from cca_site.support.files import entries, text_or_empty, write_plain
 from cca_site.support.text import short_path
 
 RECORD = ".cca-files"  # lists what the last build wrote, but for the many files whose names show it
+_LISTING = "sessions.json"  # every build writes it, at the top of the section
 _FROM_MKDOCS = frozenset({"404.html", "sitemap.xml", "sitemap.xml.gz", "search/search_index.json"})
 _GENERATED = re.compile(r"\w+/[0-9a-f]{12}\b.*")  # in the section: of a session, or of a family of pages
 _LITTER = frozenset({".DS_Store", "Thumbs.db", "desktop.ini"})  # what a file manager leaves where it has looked
@@ -30,11 +32,13 @@ def check_only_built(site_dir: Path, section: str, docs: Collection[str]) -> Non
     """
     recorded = set(text_or_empty(site_dir / RECORD).splitlines())
     was_killed = (site_dir / staging.FOLDER).exists()
-    was_built = bool(recorded) or was_killed or (site_dir / urls.from_root(section, "sessions.json")).exists()
+    was_built = bool(recorded) or was_killed or (site_dir / urls.from_root(section, _LISTING)).exists()
     was_built = was_built or (site_dir / "sitemap.xml.gz").exists()
+    # The last build may have had another section, as it has before a project gains its mkdocs.yml.
+    sections = {section, *(dirname(path) for path in recorded if basename(path) == _LISTING)}
 
     def is_written(path: str) -> bool:
-        if path in recorded or (was_built and _is_generated(path, section)):
+        if path in recorded or (was_built and any(_is_generated(path, one) for one in sections)):
             return True
         return was_built and (was_killed or not recorded) and (path in docs or _is_usual(path, section))
 
