@@ -75,8 +75,7 @@ class SavedEvidence:
     def _save_edits(self, session: Session, checkout: Checkout, stamp: str, wanted: Container[str]) -> _Edits:
         found, left_out = files.explain(session, checkout, wanted)
         edits = _Edits({path: Raw(msgspec.msgpack.encode(own)) for path, own in found.items()}, sorted(left_out))
-        if found:  # otherwise no blamed file asks for them
-            Cache(self._folder, stamp).put(_key((session.source, session.id), "edits"), edits)
+        Cache(self._folder, stamp).put(_key((session.source, session.id), "edits"), edits)
         return edits
 
 

@@ -12,7 +12,7 @@ from playwright.sync_api import expect
 from cca_site.model import urls
 from cca_site.review import report
 from cca_site.site.repository import VISIBILITY
-from cca_site.support import git
+from cca_site.support import dirs, git
 from tests.live.servers import serving
 from tests.review.team import CART, TAX
 
@@ -109,6 +109,21 @@ def test_secrets_that_only_git_has_are_redacted_everywhere(shop, monkeypatch):
     ]
     for shown in (everything_in(site), *printed):
         assert "With " in shown and token[:16] not in shown
+
+
+def test_a_prompt_that_left_the_archive_leaves_the_cache_though_its_file_is_gone(shop):
+    shop.session("Total the bilby's cart").creates("cart.py", CART)
+    shop.put("tax.py", TAX)
+    shop.commit()
+    shop.run("export")
+    build(shop)
+    assert "bilby" in everything_in(dirs.cache_dir())
+    shop.git("rm", "-q", "cart.py")
+    shop.commit()
+    for file in (shop.repo / "sessions").rglob("*.md"):  # as a teammate's edit arrives, with no export here
+        file.write_bytes(file.read_bytes().replace(b"bilby", b"buyer"))
+    build(shop)
+    assert "bilby" not in everything_in(dirs.cache_dir())
 
 
 def test_a_rebuild_keeps_the_pages_of_changes_that_stayed(shop):
