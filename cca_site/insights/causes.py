@@ -69,8 +69,6 @@ _MAY_LINT = re.compile(
 _SHELL_COMPLAINT = re.compile(
     r"not found|no matches found|o such file|option|flag|argument|command|module|script|o rule"
 )
-# Each of the complaints above has one of these, in lower case. Most lines have none.
-_COMPLAINT_SIGN = re.compile(r"no |not f|unknown|unrecognized|unexpected|illegal|invalid|missing script")
 _SHOWS_TEXT = frozenset({"cat", "head", "tail", "grep", "rg", "sed", "awk", "echo", "ls", "find", "wc", "cd", "gh"})
 _HOOK = re.compile(r"(?i)husky|lefthook|pre-(?:commit|push)|hook (?:failed|declined)")
 _ERROR = re.compile(r"(?i)^(?:[\w.-]+: )?(?:error|fatal)\b:? +\S.{9,}|^gh: .{9,}|^! \[rejected\]|^Unknown JSON field")
@@ -93,7 +91,7 @@ def of_call(source: str, call: Call, in_repository: InRepository) -> list[Cause]
     if call.kind == "shell":
         found = _of_command(call, result.text, failed, in_repository)
     elif failed:
-        found = list(_of_tool(source, call, _TAG.sub("", result.text[:_READ]).strip(), in_repository))
+        found = _of_tool(source, call, _TAG.sub("", result.text[:_READ]).strip(), in_repository)
     else:
         return []
     distinct: dict[tuple[str, str], Cause] = {}
@@ -132,34 +130,26 @@ def _of_tool(source: str, call: Call, text: str, in_repository: InRepository) ->
         yield Cause("error", f"{tools.label(call.event.tool or 'A tool')}: {_pattern(line)}", line)
 
 
-def _of_command(call: Call, output: str, failed: bool, in_repository: InRepository) -> list[Cause]:
-    """The output is looked at first. Splitting the command is slower, and seldom needed if it succeeded."""
+def _of_command(call: Call, output: str, failed: bool, in_repository: InRepository) -> Iterator[Cause]:
+    may_lint = _MAY_LINT.search(shell.command_of(call.event))
     if len(output) > 2 * _READ:
         output = f"{output[:_READ]}\n{output[-_READ:]}"
     is_short = output.count("\n") < _FEW_LINES
-    may_lint = _MAY_LINT.search(shell.command_of(call.event))
     if not (failed or may_lint or (is_short and _SHELL_COMPLAINT.search(output))):
-        return []
-    lines = [line[:_LONGEST_LINE].strip().removeprefix("at ") for line in strip_ansi(output).splitlines()]
-    broken = [Cause("lint", *rule) for rule in linters.broken_rules(lines)] if may_lint else []
-    own = lines if failed or is_short else []
-    first, last = _suspects(own[:_FEW_LINES]), _suspects(own[_FEW_LINES:][-_FEW_LINES:])
-    if not (failed or broken or first or last):
-        return []
+        return
     steps = shell.steps_of(call.event)
     if not steps or _NOT_THE_AGENTS.search(output.partition("\n")[0]):
-        return []
+        return
+    lines = [line[:_LONGEST_LINE].strip().removeprefix("at ") for line in strip_ansi(output).splitlines()]
     runs_tests = any(runners.runs_tests(step.words) for step in steps)
-    found = broken if broken and not all(map(_only_shows_text, steps)) else []
-    found += filter(None, (_complaint(line, steps, in_repository) for line in (first if runs_tests else first + last)))
+    lints = may_lint and not all(map(_only_shows_text, steps))
+    found = [Cause("lint", *broken) for broken in linters.broken_rules(lines)] if lints else []
+    if failed or is_short:
+        own = lines[:_FEW_LINES] if runs_tests else lines[:_FEW_LINES] + lines[_FEW_LINES:][-_FEW_LINES:]
+        found += filter(None, (_complaint(line, steps, in_repository) for line in own))
     if failed and not found and not runs_tests:
         found += _other_failure(list(linters.with_places(lines)), steps)
-    return found
-
-
-def _suspects(lines: list[str]) -> list[str]:
-    """The lines that may be complaints."""
-    return [line for line in lines if _COMPLAINT_SIGN.search(line.lower())]
+    yield from found
 
 
 def _only_shows_text(step: shell.Step) -> bool:

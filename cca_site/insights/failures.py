@@ -77,17 +77,13 @@ class _Thread:
 
     def _exists(self, path: str) -> bool:
         """Whether the thread read or wrote that file at any time, or a file in that folder."""
-        name = posixpath.basename(path)
-        alike = (self.in_repository(named) for named in self._used_paths if name in named or not posixpath.isabs(named))
-        return any(used and f"{used}/".startswith(f"{path}/") for used in alike)
+        return any(f"{used}/".startswith(f"{path}/") for used in self._used_paths)
 
     @cached_property
     def _used_paths(self) -> set[str]:
-        """As they were recorded."""
-        worked = (
-            call for call in self.calls if call.kind in ("read", "edit") and call.result and not call.result.status
-        )
-        return {causes.path_of(self.source, call) for call in worked} - {""}
+        worked = (call for call in self.calls if call.result and not call.result.status and call.kind != "search")
+        named = {causes.path_of(self.source, call) for call in worked} - {""}
+        return set(filter(None, map(self.in_repository, named)))
 
     def _cost_of_reading(self, call: Call) -> int | None:
         return self.account.steps[call.entry].cost if call.entry else None

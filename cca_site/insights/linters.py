@@ -10,8 +10,6 @@ _RULE_AT_THE_END = r" \((?P<rule>[a-z][a-z0-9-]{2,})\)$"
 # Of a type checker's errors, only those that enforce a project's strictness. The others are ordinary work.
 _STRICT_MYPY = r"no-untyped-def|no-untyped-call|no-any-return|type-arg|unused-ignore|import-untyped|untyped-decorator"
 _STRICT_TSC = r"TS(?:6133|6192|6196|7006|7016|7031|1484|1205|2835|4111|4114|2375|2379)"
-# Every line that a rule or a formatter's complaint matches has one of these. Most lines of output have none.
-_SIGN = re.compile(r":\d+[: ]|,\d+\): |` |✖|#\w|SC\d|format|Code style|Diff in")
 _RULES = tuple(
     map(
         re.compile,
@@ -42,7 +40,7 @@ _ARROW = "--> "
 
 def broken_rules(lines: list[str]) -> Iterator[tuple[str, str]]:
     """Each rule that the stripped lines name, with the line."""
-    for line in filter(_SIGN.search, with_places(lines)):
+    for line in with_places(lines):
         named = _first_rule(line)
         rule = named["rule"] if named else None
         if rule in _FORMATTERS or _UNFORMATTED.search(line):
@@ -63,7 +61,7 @@ def with_places(lines: list[str]) -> Iterator[str]:
     """Each message as `file:row:column: text`, also if its file is in a heading above it or after an arrow below."""
     file = None
     for line, below in zip(lines, [*lines[1:], ""], strict=False):
-        if " " not in line and (heading := _FILE_HEADING.fullmatch(line)):
+        if heading := _FILE_HEADING.fullmatch(line):
             file = heading[1]
         if below.startswith(_ARROW):
             yield f"{below.removeprefix(_ARROW)}: {line}"
