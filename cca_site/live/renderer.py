@@ -3,6 +3,7 @@
 import re
 import threading
 from collections.abc import Callable
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 from cca_site.export.watch.recent import Recent
@@ -31,23 +32,20 @@ class OpenSession:
     def __init__(self, known: ListedSession, session: Session, site: Site) -> None:
         self.known, self.session, self._site = known, session, site
         self._files: dict[str, bytes] = {}
-        self._pages: SessionPages | None = None
         self._lock = threading.Lock()
+
+    @cached_property
+    def _pages(self) -> "SessionPages":
+        from cca_site.site.session import SessionPages  # the index answers sooner without this
+
+        return SessionPages(self.session, self._site)
 
     def file(self, url: str) -> bytes | None:
         """The file at an address, if the session has one. Only that thread and tab are rendered."""
-        from cca_site.site.session import SessionPages  # the index answers sooner without this
-
         with self._lock:
             if url not in self._files:
-                self._pages = self._pages or SessionPages(self.session, self._site)
                 self._files |= {file.path: file.content for file in self._pages.at(url)}
             return self._files.get(url)
-
-    def __del__(self) -> None:
-        """Free the session as soon as no request uses it, or a large one that grows would be in memory many times."""
-        if self._pages:
-            self._pages.close()
 
 
 class _Rendered:
@@ -83,7 +81,7 @@ class Renderer:
         with self._opening:
             opened = self._opened.pop(known.key, None)
             if opened is None or opened.known.stored != known.stored:
-                opened = None
+                opened = None  # its old state is freed before the new one is loaded
                 while len(self._opened) >= MOST_OPEN:
                     del self._opened[next(iter(self._opened))]
                 opened = OpenSession(known, self._load(known), self.catalogue.site)

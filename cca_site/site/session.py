@@ -1,7 +1,6 @@
 """All the pages and data of one session."""
 
 from collections.abc import Iterator
-from contextlib import closing
 
 from cca_site.analysis.study import SessionAnalysis
 from cca_site.model import Session
@@ -23,19 +22,19 @@ class SessionPages:
     """The files of a session and its subagents. A build asks for all of them, and a server for one at a time."""
 
     def __init__(self, session: Session, site: Site, study: SessionAnalysis | None = None) -> None:
-        self._views = Family(session, site, TABS, study).views
+        self._family = Family(session, site, TABS, study)
 
     def all(self) -> Iterator[File]:
         """Render every tab that each thread has, and its data, one after another."""
-        tabs = ((view, tab) for view in self._views for tab in TABS if tab.unavailable(view) is None)
+        tabs = ((view, tab) for view in self._family.views for tab in TABS if tab.unavailable(view) is None)
         for view, tab in tabs:
             yield from tab.render(view)
-        for view in self._views:
+        for view in self._family.views:
             yield from thread_data.of(view).files()
 
     def at(self, url: str) -> list[File]:
         """The files that are rendered together with the one at an address. If there is none, they do not hold it."""
-        view = next((view for view in reversed(self._views) if url.startswith(view.stem)), None)
+        view = next((view for view in reversed(self._family.views) if url.startswith(view.stem)), None)
         if view is None:
             return []
         if not url.endswith(".html"):
@@ -43,13 +42,7 @@ class SessionPages:
         tab = next((tab for tab in TABS if view.path(tab.name) == url and tab.unavailable(view) is None), None)
         return tab.render(view) if tab else []
 
-    def close(self) -> None:
-        """Free the session now. Its threads refer to each other, and would hold it until the collector came."""
-        for view in self._views:
-            vars(view).clear()
-
 
 def render(session: Session, site: Site, study: SessionAnalysis | None = None) -> list[File]:
     """Every available tab, for the session and for each of its subagents."""
-    with closing(SessionPages(session, site, study)) as pages:
-        return list(pages.all())
+    return list(SessionPages(session, site, study).all())

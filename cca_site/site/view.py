@@ -1,5 +1,6 @@
 """A session's threads, with all that their tabs share. Each part is worked out once, when it is first asked for."""
 
+import weakref
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property, wraps
 from typing import Any, NamedTuple, TypeVar, cast
@@ -30,7 +31,10 @@ class Tab(NamedTuple):
 
 
 class Family:
-    """A session and its subagents: what the views of its threads share."""
+    """A session and its subagents: what the views of its threads share. Hold it for as long as you use them.
+
+    A view refers to it only weakly, so that a large session is freed with its family, and not by a later collection.
+    """
 
     def __init__(self, session: Session, site: Site, tabs: Sequence[Tab], study: SessionAnalysis | None = None) -> None:
         self.session, self.site, self.tabs = session, site, tabs
@@ -40,9 +44,8 @@ class Family:
         self.rates = totals.own_rates(session.threads)
         self.links = agents.links(session)
         for name, link in self.links.items():
-            child, parent = self.agents[name], self.view_of(link.parent)
-            child.parent, child.spawn = parent, link.spawn
-            parent.children.append(child)
+            self.agents[name].spawn = link.spawn
+            self.view_of(link.parent).children.append(self.agents[name])
 
     def view_of(self, thread: Session) -> "View":
         """The view of the session, or of one of its subagents."""
@@ -79,14 +82,19 @@ class View:
     """One thread: the session itself, or a subagent."""
 
     def __init__(self, family: Family, thread: Session) -> None:
-        self.family, self.thread = family, thread
-        self.session, self.site = family.session, family.site
+        self.family: Family = weakref.proxy(family)
+        self.thread, self.session, self.site = thread, family.session, family.site
         self.agent_id = None if thread is family.session else thread.id
         self.stem = urls.thread_stem(self.session.source, self.session.id, self.agent_id)
-        self.parent: View | None = None  # None for the session, and for a subagent whose parent is unknown
         self.spawn: str | None = None  # the key of the parent's call that spawned it
         self.children: list[View] = []
         self.worked_out: dict[object, object] = {}  # the results of functions that are `once_per_view`
+
+    @property
+    def parent(self) -> "View | None":
+        """The thread that spawned it. None for the session, and for a subagent whose parent is unknown."""
+        link = None if self.agent_id is None else self.family.links.get(self.agent_id)
+        return self.family.view_of(link.parent) if link else None
 
     def ancestors(self) -> list["View"]:
         """The threads above this one, nearest first."""

@@ -1,5 +1,6 @@
 """A small session with one of everything, and the means to render it."""
 
+from collections import deque
 from html.parser import HTMLParser
 
 from cca_site.analysis.pricing import Prices
@@ -8,6 +9,7 @@ from cca_site.site import assets
 from cca_site.site import session as pages
 from cca_site.site.context import Site
 from cca_site.site.data import data_file
+from cca_site.site.view import Family
 from tests import data_files
 
 START = 1_772_365_800_000
@@ -103,6 +105,15 @@ def hostile():
             event.fields = dict.fromkeys(names, HOSTILE)
             event.edits = event.edits and [Edit(HOSTILE, HOSTILE, HOSTILE)]
     return session
+
+
+_families = deque(maxlen=16)  # the latest, since a view does not keep its family alive
+
+
+def thread(session, site, agent=None):
+    """The view of the session, or of one of its subagents."""
+    _families.append(Family(session, site, pages.TABS))
+    return _families[-1].view(agent)
 
 
 def render(session, section="sessions"):

@@ -13,8 +13,6 @@ from cca_site.analysis.pricing import Prices
 from cca_site.model import UNCOUNTED, Edit, Rates, SetupItem, Usage, urls
 from cca_site.site import charts
 from cca_site.site.context import Site
-from cca_site.site.session import TABS
-from cca_site.site.view import Family
 from cca_site.site.views import dashboard, simulation
 from cca_site.site.views.dashboard.money import in_cents
 from cca_site.site.views.dashboard.scope import Scope
@@ -26,7 +24,7 @@ FIXTURES = Path(__file__).parents[1] / "fixtures"
 
 
 def thread(session, agent=None, prices=PRICES):
-    return Family(session, Site(name="Shop", title="Sessions", section="", prices=prices), TABS).view(agent)
+    return sample.thread(session, Site(name="Shop", title="Sessions", section="", prices=prices), agent)
 
 
 def view(session, agent=None, prices=PRICES):

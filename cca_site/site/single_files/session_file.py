@@ -1,7 +1,6 @@
 """Packs the pages that `cca generate-html` would write for a session into one file. js/share/ shows them."""
 
 import os
-from contextlib import closing
 from hashlib import sha256
 from io import BytesIO
 
@@ -21,8 +20,8 @@ def html(session: Session, prices: Prices, passphrase: str | None = None) -> byt
     """The file. It has the plain theme, since a site's own name, templates and scripts are the team's."""
     site = Site(name="cca", title="Shared session", section="", prices=prices, alone=_NAME)
     packer = _Packer()
-    with closing(SessionPages(session, site)) as rendered:
-        pages = dict(map(packer.add, filter(_is_page, rendered.all())))  # a loop's variable would hold the last page
+    rendered = filter(_is_page, SessionPages(session, site).all())
+    pages = dict(map(packer.add, rendered))  # a loop's variable would hold the last page
     packer.pack()
     contents = data.data_file(_CONTENTS, {"files": [file.path for file in packer.files], "pages": pages})
     page = render.page(site, f"{_NAME}.html", "cca/share.html", None, [contents, *packer.files])
