@@ -9,7 +9,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 import msgspec
-from click import ClickException
+from click import Abort, ClickException
 from mkdocs.__main__ import cli
 
 from cca_site import workspace as workspaces
@@ -91,6 +91,8 @@ def _mkdocs(command: str, config: Path, options: list[str]) -> None:
         cli.main([command, "--config-file", str(config), *options], "cca", standalone_mode=False)
     except ClickException as error:
         raise CcaError(error.format_message()) from error
+    except Abort as error:  # what Click makes of Ctrl-C
+        raise KeyboardInterrupt from error
 
 
 def _setting(workspace: Workspace, name: str) -> str:

@@ -60,6 +60,14 @@ def test_kills_at_random_moments(root, monkeypatch):
     assert_next_is_clean(root)
 
 
+def test_ctrl_c_ends_a_build_quietly(root, cca):
+    (root / "hook.py").write_text("def on_files(files, config):\n    raise KeyboardInterrupt\n")
+    configure(root, hooks=["hook.py"])
+    assert "--debug" not in cca("build", cwd=root, status=130).stderr
+    configure(root)
+    assert_next_is_clean(root)
+
+
 @pytest.mark.parametrize("room", [0, 30_000])
 def test_a_full_disk(root, room):
     mkdocs(root, "build")
