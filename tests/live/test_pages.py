@@ -80,6 +80,20 @@ def test_the_viewer_grows_in_place(page, server, chat):
     assert (page.evaluate(items), page.inner_text(".head")) == grown
 
 
+def test_an_edit_reaches_a_turn_that_earlier_updates_passed_over(page, server, chat, repo):
+    visit(page, server.url + urls.session_url("claude", chat.id))
+    thread = page.locator("#thread")
+    for number in range(2):  # the second is the first to leave out unchanged turns
+        chat.turn(f"Later {number}", reply=f"Done later {number}.")
+        expect(thread).to_contain_text(f"Done later {number}.")
+    (file,) = (file for file in repo.glob("sessions/**/*.md") if b"Done with step 3." in file.read_bytes())
+    edit(file, "Done with step 3.", "Taken out.")
+    expect(thread).to_contain_text("Taken out.")
+    expect(thread).not_to_contain_text("Done with step 3.")
+    expect(thread).to_contain_text("Done with step 4.")
+    assert page.evaluate("window.same")
+
+
 def test_a_subagent_a_filter_and_the_pause(page, server, chat, repo):
     agent = chat.spawn("a1")
     address = urls.session_url("claude", chat.id, "a1")
