@@ -206,9 +206,6 @@ class Scan(NamedTuple):
     may_show_home: bool
 
 
-_NO_SECRETS = {False: Scan((), False), True: Scan((), True)}  # by `may_show_home`
-
-
 class Scanner:
     """All the rules. `home` is a pattern for home folders, which is tried in the same pass.
 
@@ -221,24 +218,24 @@ class Scanner:
         self._rules = [Rule(**entry) for entry in catalog.load("secrets.json")]
         self._colour, self._home = len(self._rules), len(self._rules) + 1  # their indexes among the hints
         self._hints = Hints([*(rule.hint for rule in self._rules), _COLOUR, home])
-        self._clean: dict[bytes, Scan] = {}  # by the text's hash
+        self._clean: dict[bytes, bool] = {}  # by the hash of a text with no secret, whether it may show a home
 
     def scan(self, data: bytes) -> Scan:
         """Search a text with every rule."""
         digest = sha256(data).digest()
-        if known := self._clean.get(digest):
-            return known
+        if (may_show_home := self._clean.get(digest)) is not None:
+            return Scan((), may_show_home)
         matched = self._hints.matching(data)
         if self._colour in matched:
             hits = self._through_colours(data)
         else:
             hits = self._plain_hits(data, matched) if matched or self._own else []
-        if hits:
-            return Scan(hits, self._home in matched)
-        if len(self._clean) >= _REMEMBERED:
-            self._clean.clear()
-        clean = self._clean[digest] = _NO_SECRETS[self._home in matched]
-        return clean
+        scan = Scan(hits, self._home in matched)
+        if not hits:
+            if len(self._clean) >= _REMEMBERED:
+                self._clean.clear()
+            self._clean[digest] = scan.may_show_home
+        return scan
 
     def _plain_hits(self, data: bytes, matched: list[int]) -> list[RuleMatch]:
         hits = [hit for own in self._own for hit in own.hits(data)]

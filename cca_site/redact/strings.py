@@ -29,9 +29,7 @@ def rewrite_thread(thread: Session, rewrite: Rewrite) -> None:
     for item in thread.setup:
         attributes(item, "name", "description", "scope")
     for request in thread.requests:
-        request.model = request.model and rewrite(request.model)
-        if request.branch or request.provider or request.variant:
-            attributes(request, "branch", "provider", "variant")
+        attributes(request, "model", "branch", "provider", "variant")
     for event in thread.events:
         event.text = event.text and rewrite(event.text)
         event.fields = event.fields and _rewrite_fields(event.fields, rewrite)
@@ -66,5 +64,5 @@ def _rewrite_fields(fields: dict[str, Any], rewrite: Rewrite) -> dict[str, Any]:
         new = rewrite(key)
         while new != key and (new in copy or new in fields):  # two secrets became the same marker
             new += f" {len(copy)}"
-        copy[new] = rewrite(item, name) if type(item) is str else rewrite_value(item, rewrite, name)
+        copy[new] = rewrite_value(item, rewrite, name)
     return copy
