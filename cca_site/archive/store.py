@@ -12,7 +12,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from cca_site.archive import paths
-from cca_site.model import Session, Summary, totals
+from cca_site.model import Identity, Session, Summary, totals
 from cca_site.model.urls import slug
 from cca_site.support.cache import Cache
 from cca_site.support.errors import CcaError, describe
@@ -26,7 +26,6 @@ log = logging.getLogger(__name__)
 
 
 T = TypeVar("T")
-Identity = tuple[str, str]  # source and id
 OWN = ".cca"  # marks the folder as an archive, and holds what is not a session
 LOCK = f"{OWN}/lock"
 TOMBSTONES = f"{OWN}/forgotten"
@@ -308,7 +307,7 @@ def unique(summaries: Iterable[Summary], forgotten: Container[Identity] = ()) ->
     """Each session once. Of two copies, version 2 wins, then one edited by hand, then the one that goes on longer."""
     best: dict[Identity, Summary] = {}
     for summary in summaries:
-        identity = (summary.source, summary.id)
+        identity = summary.identity
         other = best.get(identity)
         if identity not in forgotten and (other is None or _rank(summary) > _rank(other)):
             best[identity] = summary

@@ -7,9 +7,8 @@ from msgspec import Struct
 from cca_site.analysis.actions import intent
 from cca_site.analysis.actions.intent import Statement
 from cca_site.analysis.threads import agents, tools
-from cca_site.archive.store import Identity
 from cca_site.blame.replay import Made
-from cca_site.model import Event, Session, urls
+from cca_site.model import Event, Identity, Session, urls
 from cca_site.support.text import clip, clip_start
 
 QUOTE_LENGTH = 2000  # characters
@@ -71,7 +70,7 @@ class Origins:
     def reason(self, agent: str | None, key: str, time: int | None) -> Reason:
         """A call's origin in quotations."""
         origin = self.of(agent, key)
-        reason = Reason(session=(self._session.source, self._session.id), agent=agent, key=key, time=time)
+        reason = Reason(session=self._session.identity, agent=agent, key=key, time=time)
         if origin.prompt:
             reason.prompt, reason.proposal = self.quote_statement(origin.prompt), self.quote_proposal(origin.prompt)
         if origin.plan:

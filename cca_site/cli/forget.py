@@ -6,13 +6,13 @@ from pathlib import Path
 
 from cca_site import workspace as workspaces
 from cca_site.archive import paths
-from cca_site.archive.store import Identity, session_of
+from cca_site.archive.store import session_of
 from cca_site.cli import shared
 from cca_site.export.run import other_workspaces, refresh, spread_removals
 from cca_site.export.storage import resumed
 from cca_site.export.storage.transaction import Transaction
 from cca_site.library import Library
-from cca_site.model import Session
+from cca_site.model import Identity, Session
 from cca_site.sources import registry
 from cca_site.support.errors import CcaError, UsageError
 from cca_site.support.text import printable
@@ -48,7 +48,7 @@ def run(args: argparse.Namespace) -> int:
     transaction = Transaction(workspace, root)
     with transaction.begin():
         for summary in library.summaries:
-            if (summary.source, summary.id) == identity:  # its history may have more than was exported
+            if summary.identity == identity:  # its history may have more than was exported
                 archive, stored = library.location(summary)
                 resumed.remember(transaction.state.outlines, identity, archive, stored.path)
         transaction.forget([identity])
@@ -77,7 +77,7 @@ def _choose(
     summary = shared.chosen_session(argparse.Namespace(id=name or None, last=args.last), library)
     is_own = summary.user == workspace.user or library.origin(summary) is not None
     if not agent:
-        return (summary.source, summary.id), summary.title, is_own
+        return summary.identity, summary.title, is_own
     subagent = _subagent(library.load(summary), agent)
     return (summary.source, f"{summary.id}/{subagent.id}"), subagent.title or subagent.role, is_own
 

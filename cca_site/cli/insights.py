@@ -57,8 +57,8 @@ def _report(evidence: Evidence, summaries: list[Summary], chosen: Filter) -> Ins
     """`summaries` are those of the evidence, in its order."""
     # Rows have their own times, and a change may be merged in a period in which none of its sessions ran.
     undated = replace(chosen, start=None, end=None)
-    admitted = {(summary.source, summary.id) for summary in undated.apply(summaries)}
-    numbers = {number for number, summary in enumerate(summaries) if (summary.source, summary.id) in admitted}
+    admitted = {summary.identity for summary in undated.apply(summaries)}
+    numbers = {number for number, summary in enumerate(summaries) if summary.identity in admitted}
 
     def includes(time: int | None) -> bool:
         return not chosen.has_dates if time is None else chosen.includes(time)

@@ -47,7 +47,7 @@ def run(args: argparse.Namespace) -> int:
             selection = FilteredShares(chosen, prices, library.load, words.day)
         shown = []
         for summary in summaries:
-            handle = summary.id if args.verbose else library.handles[summary.source, summary.id]
+            handle = summary.id if args.verbose else library.handles[summary.identity]
             file = library.file(summary) if args.verbose or args.paths else None
             shown += listing.rows(summary, handle, file, selection, prices)
         style.show(listing.render(style.Style.detect(), shown, by_day=args.by_day, matched=len(matched)), args.pager)

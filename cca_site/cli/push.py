@@ -15,7 +15,6 @@ from cca_site.model import Summary
 from cca_site.support.errors import CcaError, UsageError
 from cca_site.support.text import plural, printable
 from cca_site.team.branch_changes import Branch, Tie
-from cca_site.team.copies import identity
 from cca_site.team.pushing import after_push
 from cca_site.team.pushing.draft import Pushed
 from cca_site.team.pushing.push import in_doubt, push
@@ -84,7 +83,7 @@ def run(args: argparse.Namespace) -> int:
         return 0
     result = _push(workspace, wanted, args.dry_run)
     if not (args.dry_run or wanted.unasked):
-        wanted.approved = {identity(summary) for summary, tie in result.in_doubt if confirm(_question(summary, tie))}
+        wanted.approved = {summary.identity for summary, tie in result.in_doubt if confirm(_question(summary, tie))}
         if wanted.approved:
             result = _push(workspace, wanted, args.dry_run)
     if result.unconfirmed and not args.dry_run and confirm("Share what was held back?"):
@@ -152,7 +151,7 @@ def _pushed_branches(args: argparse.Namespace, workspace: Workspace) -> Wanted |
 
 def _describe(result: Pushed, wanted: Wanted, dry_run: bool) -> Iterator[str]:
     rows = [
-        f"{verb:<7}{summary.id}  {_title(summary)}  ({result.why[identity(summary)]})"
+        f"{verb:<7}{summary.id}  {_title(summary)}  ({result.why[summary.identity]})"
         for verb, summaries in (("new", result.new), ("update", result.updated))
         for summary in summaries
     ] + [f"remove {id}" for _, id in result.removed]

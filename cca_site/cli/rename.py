@@ -50,7 +50,7 @@ def run(args: argparse.Namespace) -> int:
 
 def _stored(archive: Archive, chosen: Summary) -> Summary:
     for summary in archive.summaries():
-        if (summary.source, summary.id) == (chosen.source, chosen.id):
+        if summary.identity == chosen.identity:
             return summary
     raise CcaError(f"{chosen.id} is not in {short_path(archive.root)}; `cca export` says why")
 

@@ -51,7 +51,7 @@ def run(args: argparse.Namespace) -> int:
 def _plan(library: Library, summary: Summary, here: bool) -> tuple[list[str], str]:
     """The command, and the folder to run it in."""
     origin, label = library.origin(summary), registry.label(summary.source)
-    handle = shlex.quote(library.handles[summary.source, summary.id])
+    handle = shlex.quote(library.handles[summary.identity])
     instead = (
         f"`cca handoff {handle}` gives a brief to carry on from, "
         f"and `cca resume {handle} --with AGENT` starts a new session with it"

@@ -8,11 +8,11 @@ from msgspec import Struct, field
 
 from cca_site import workspace as workspaces
 from cca_site.archive import paths
-from cca_site.archive.store import Archive, Identity
+from cca_site.archive.store import Archive
 from cca_site.export.patterns import Pattern
 from cca_site.export.storage import state
 from cca_site.export.storage.resumed import EventOutline
-from cca_site.model import Session
+from cca_site.model import Identity, Session
 from cca_site.support import identity
 from cca_site.support.errors import CcaError
 from cca_site.support.files import entries, stamp

@@ -11,7 +11,7 @@ from cca_site.archive.codec.reader import Document
 from cca_site.archive.merging import overlaps
 from cca_site.archive.merging.hand_edits import discard_edits
 from cca_site.archive.merging.merge import abandon_replaced, merge
-from cca_site.archive.store import Archive, Identity, subagent_names
+from cca_site.archive.store import Archive, subagent_names
 from cca_site.export import patterns, prepare, sidecar
 from cca_site.export.elsewhere import ProjectPatterns
 from cca_site.export.options import Options
@@ -21,7 +21,7 @@ from cca_site.export.storage.ledger import digest, digests, file_name
 from cca_site.export.stored import StoredSession
 from cca_site.export.task import Task, TaskResult
 from cca_site.export.watch.recent import Recent
-from cca_site.model import Session
+from cca_site.model import Identity, Session
 from cca_site.redact import Redactor
 from cca_site.sources import registry
 from cca_site.support.errors import CcaError

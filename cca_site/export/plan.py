@@ -1,13 +1,13 @@
 """Decides which sessions must be read, has them exported, and reports what came of it."""
 
 import logging
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from functools import cache
 from typing import TYPE_CHECKING
 
 from cca_site import __version__
 from cca_site.archive import paths
-from cca_site.archive.store import Archive, Identity
+from cca_site.archive.store import Archive
 from cca_site.export import patterns
 from cca_site.export.elsewhere import Elsewhere
 from cca_site.export.options import Options
@@ -17,13 +17,14 @@ from cca_site.export.storage import resumed
 from cca_site.export.storage.ledger import ExportLedger, LedgerEntry, digest
 from cca_site.export.storage.transaction import Transaction
 from cca_site.export.task import Task, TaskResult
+from cca_site.model import Identity
 from cca_site.sources.base import Candidate
 from cca_site.support.jsonl import damage, unknown_kinds
+from cca_site.support.pool import Progress
 
 if TYPE_CHECKING:
     from cca_site.export.watch.recent import Recent
 
-Progress = Callable[[int, int], None]  # bytes done, and in all
 OLD, FORGOTTEN, ASIDE = "older than --since-date", "forgotten", "set aside"
 SUBAGENT = "left over from an archived session"
 

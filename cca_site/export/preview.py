@@ -7,19 +7,21 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from cca_site.archive.store import Archive, Identity, stamps, subagent_names
+from cca_site.archive.store import Archive, stamps, subagent_names
 from cca_site.export.options import Options
-from cca_site.export.plan import Planner, Progress, origin
+from cca_site.export.plan import Planner, origin
 from cca_site.export.projects.finder import find, locations
 from cca_site.export.report import Report
 from cca_site.export.run import record, with_settings
 from cca_site.export.storage.ledger import LedgerFile
 from cca_site.export.storage.transaction import Transaction
 from cca_site.export.task import Task
+from cca_site.model import Identity
 from cca_site.support import cache
 from cca_site.support.cache import Cache
 from cca_site.support.files import entries
 from cca_site.support.locks import locked
+from cca_site.support.pool import Progress
 from cca_site.workspace import Workspace
 
 log = logging.getLogger(__name__)

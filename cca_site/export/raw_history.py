@@ -56,9 +56,7 @@ class RawHistory:
         session = self._session
         workspace = replace(workspaces.find(self._archive.root), settings=self._settings)
         state = StateFile(workspace, self._archive.root).load()
-        removed = subagent_names(
-            (session.source, session.id), self._archive.forgotten() | state.forgotten | state.aside
-        )
+        removed = subagent_names(session.identity, self._archive.forgotten() | state.forgotten | state.aside)
         if removed or any(thread.edited for thread in session.threads):
             raise UnavailableError(_EDITED)
         candidate, whole, fresh = self._find(agent, event)

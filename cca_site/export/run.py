@@ -11,7 +11,7 @@ from cca_site import workspace as workspaces
 from cca_site.archive.store import LOCK
 from cca_site.export import patterns
 from cca_site.export.options import Habit, Options
-from cca_site.export.plan import Planner, Progress, origin
+from cca_site.export.plan import Planner, origin
 from cca_site.export.projects.finder import Found, find
 from cca_site.export.report import Report
 from cca_site.export.storage import first_run, resumed
@@ -20,6 +20,7 @@ from cca_site.export.storage.state import StateFile
 from cca_site.export.storage.transaction import Transaction
 from cca_site.export.task import Task, TaskResult
 from cca_site.support.errors import CcaError
+from cca_site.support.pool import Progress
 from cca_site.workspace import Workspace
 
 if TYPE_CHECKING:

@@ -4,8 +4,8 @@ from typing import Literal
 
 from msgspec import Struct
 
-from cca_site.archive.store import Identity
 from cca_site.export.elsewhere import Original
+from cca_site.model import Identity
 from cca_site.sources.base import Candidate
 
 

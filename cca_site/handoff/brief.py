@@ -82,7 +82,7 @@ def _next_plan(quotes: Quotes, summary: Summary, library: Library, root: str) ->
         own = {entry.quote for entry in quotes.approved_plans()}
         found = [plan for plan in Quotes(library.load(sequels[0]), root).approved_plans()[:1] if plan.quote not in own]
     if sequels and found:
-        found[0].label = f"Taken up by {', '.join(library.handles[one.source, one.id] for one in sequels)}"
+        found[0].label = f"Taken up by {', '.join(library.handles[one.identity] for one in sequels)}"
     return found
 
 
@@ -134,7 +134,7 @@ class _Facts:
 
 
 def _heading(last: Summary, branch: str | None, library: Library) -> str:
-    handle = line(library.handles[last.source, last.id])
+    handle = line(library.handles[last.identity])
     facts = (
         last.user,
         registry.label(last.source),

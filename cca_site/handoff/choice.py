@@ -8,9 +8,8 @@ from msgspec.structs import replace
 
 from cca_site.analysis.actions import parts
 from cca_site.analysis.pricing import Prices
-from cca_site.archive.store import Identity
 from cca_site.library import Library
-from cca_site.model import Session, Summary
+from cca_site.model import Identity, Session, Summary
 from cca_site.support.errors import CcaError
 from cca_site.support.lines import line
 from cca_site.terminal import words
@@ -29,7 +28,7 @@ class Choice(Struct):
 
     def sessions(self, library: Library) -> Iterator[Session]:
         for summary in self.summaries:
-            session, numbers = library.load(summary), self.turns.get((summary.source, summary.id))
+            session, numbers = library.load(summary), self.turns.get(summary.identity)
             yield _only_turns(summary, session, numbers) if numbers else session
 
 
@@ -79,7 +78,7 @@ def _as_recorded(branch: str | None, recorded: list[Summary], library: Library) 
     from cca_site.review.contribution import SessionWork
 
     summaries = _first_and_latest(recorded)
-    turns = {(one.source, one.id): sorted(SessionWork(one, library.load(one)).turns_on(branch)) for one in summaries}
+    turns = {one.identity: sorted(SessionWork(one, library.load(one)).turns_on(branch)) for one in summaries}
     return Choice(summaries, branch, turns)
 
 
@@ -102,5 +101,5 @@ def _only_turns(summary: Summary, session: Session, numbers: list[int]) -> Sessi
 
 def describe(summary: Summary, library: Library) -> str:
     """A session on one line."""
-    facts = (library.handles[summary.source, summary.id], words.day(summary.started), summary.branch, summary.title)
+    facts = (library.handles[summary.identity], words.day(summary.started), summary.branch, summary.title)
     return line(words.DOT.join(filter(None, facts)))

@@ -20,8 +20,8 @@ def evidence(
 
     Spends become one row if they have the same outcome and `slot`, so it must tell apart all that a filter will.
     """
-    summaries = {(summary.source, summary.id): summary for summary, _ in sessions}
-    long_writers = {(summary.source, summary.id) for summary, record in sessions if record.wrote_long_lines}
+    summaries = {summary.identity: summary for summary, _ in sessions}
+    long_writers = {summary.identity for summary, record in sessions if record.wrote_long_lines}
     shipping = Shipping(repository, summaries, long_writers)
     instructions = Instructions()
     if repository and shipping.tip:

@@ -6,9 +6,8 @@ from collections.abc import Callable, Collection, Mapping
 
 from msgspec import Struct
 
-from cca_site.archive.store import Identity
 from cca_site.insights.evidence import LONG_LINE, Merged
-from cca_site.model import Summary
+from cca_site.model import Identity, Summary
 from cca_site.review import Changes, Code, Outline, Review, diff
 from cca_site.review.footprints import Footprint, checksums, unpack
 from cca_site.review.writes import key
@@ -57,7 +56,7 @@ class Shipping:
 
     def outcome(self, summary: Summary, turn: int) -> str:
         """One of `evidence.OUTCOMES`."""
-        if known := self._turns.get((summary.source, summary.id), {}).get(turn):
+        if known := self._turns.get(summary.identity, {}).get(turn):
             return known
         totals = summary.totals
         if totals.added is None:  # its agent records no edits

@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING
 import msgspec
 
 from cca_site.analysis.pricing import Prices
-from cca_site.archive.store import Archive, Identity, Stored
+from cca_site.archive.store import Archive, Stored
 from cca_site.insights.evidence import QUARTER_HOUR, Evidence
 from cca_site.library import Library
-from cca_site.model import Summary
+from cca_site.model import Identity, Summary
 from cca_site.model.urls import slug
 from cca_site.support import git, pool
 from cca_site.support.cache import Cache
@@ -71,7 +71,7 @@ def _records(
     from cca_site.insights.records import Record
 
     known = cache.get("records", dict[Identity, tuple[str, Record]]) or {}
-    summaries = {(summary.source, summary.id): summary for summary in library.summaries}
+    summaries = {summary.identity: summary for summary in library.summaries}
     stamps = {who: f"{library.stamp(summary)} {_inside(summary, cuts)}" for who, summary in summaries.items()}
     current = {who: known[who] for who, stamp in stamps.items() if who in known and known[who][0] == stamp}
     missing = [who for who in summaries if who not in current]

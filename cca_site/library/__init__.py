@@ -14,8 +14,8 @@ from typing import TYPE_CHECKING
 
 from cca_site.analysis.lists.rows import newest_first
 from cca_site.archive import paths
-from cca_site.archive.store import Archive, Identity, Stored, unique
-from cca_site.model import Session, Summary
+from cca_site.archive.store import Archive, Stored, unique
+from cca_site.model import Identity, Session, Summary
 from cca_site.sources import registry
 from cca_site.support import cache
 from cca_site.support.errors import CcaError
@@ -24,9 +24,9 @@ from cca_site.workspace import Workspace
 
 if TYPE_CHECKING:
     from cca_site.export.options import Options
-    from cca_site.export.plan import Progress
     from cca_site.export.projects.finder import Found
     from cca_site.sources.base import Candidate
+    from cca_site.support.pool import Progress
 
 CANDIDATES_SHOWN = 10  # sessions that the error about an ambiguous id lists
 _LATEST_SHOWN = 5
@@ -86,11 +86,11 @@ class Library:
 
     def origin(self, summary: Summary) -> "Candidate | None":
         """Where its agent's history holds it, if it still does."""
-        return max(self.found.get((summary.source, summary.id), ()), key=lambda found: found.size, default=None)
+        return max(self.found.get(summary.identity, ()), key=lambda found: found.size, default=None)
 
     def archived_file(self, summary: Summary) -> Path | None:
         """Its file in the archive, if it has been exported."""
-        stored = self._archived.get((summary.source, summary.id))
+        stored = self._archived.get(summary.identity)
         return None if stored is None else self.archive.root / stored.path
 
     def file(self, summary: Summary) -> str:
@@ -105,7 +105,7 @@ class Library:
 
     def is_archived(self, summary: Summary) -> bool:
         """Whether it has been exported, and so has a page."""
-        return (summary.source, summary.id) in self._archived
+        return summary.identity in self._archived
 
     @staticmethod
     def short_id(summary: Summary) -> str:
@@ -122,11 +122,11 @@ class Library:
 
     def stamp(self, summary: Summary) -> str:
         """Text that changes whenever the session does."""
-        return self._files[summary.source, summary.id][1].stamp
+        return self._files[summary.identity][1].stamp
 
     def location(self, summary: Summary) -> tuple[Archive, Stored]:
         """Where its newest copy is, for a worker process to load."""
-        return self._files[summary.source, summary.id]
+        return self._files[summary.identity]
 
     def stored(self) -> dict[Identity, Stored]:
         """The files of every session, also of those that were filtered out of `summaries`."""
@@ -172,7 +172,7 @@ class Library:
     def _add(self, archive: Archive, listing: list[Stored]) -> None:
         by_path = {stored.path: stored for stored in listing}
         for summary in unique(archive.index(listing), self.forgotten) if listing else ():
-            identity = (summary.source, summary.id)
+            identity = summary.identity
             self._files[identity] = (archive, by_path[summary.path or ""])
             self._summaries[identity] = summary
         self.errors += archive.errors

@@ -15,7 +15,7 @@ from cca_site.archive.store import Archive
 from cca_site.export import patterns, prepare
 from cca_site.export.projects.finder import failure_line
 from cca_site.export.report import DAMAGE
-from cca_site.model import Session, Summary, totals
+from cca_site.model import Identity, Session, Summary, totals
 from cca_site.model.revision import revise
 from cca_site.redact import Redactor
 from cca_site.sources import registry
@@ -89,7 +89,7 @@ class Transcripts:
         redactor = patterns.redactor(workspace)
         redactor.check()
         self._reader = TranscriptReader(redactor, workspace.settings.full)
-        self._items: dict[tuple[str, str], TranscriptFile] = {}
+        self._items: dict[Identity, TranscriptFile] = {}
         items = [item for name in names for path in _expand(name) for item in self._items_in(path, name)]
         self.summaries = newest_first(self._summarize(items))
         if not self.summaries:
@@ -102,25 +102,25 @@ class Transcripts:
 
     def file(self, summary: Summary) -> str:
         """The file that a session was read from."""
-        return self._items[summary.source, summary.id].path
+        return self._items[summary.identity].path
 
     def load(self, summary: Summary) -> Session:
         """Read the whole session again."""
-        session = self._reader.read(self._items[summary.source, summary.id])
+        session = self._reader.read(self._items[summary.identity])
         if session is None:
             raise CcaError(f"{self.file(summary)} no longer holds a conversation")
         return session
 
     def _summarize(self, items: list[TranscriptFile]) -> list[Summary]:
         """Each session once. A subagent's file stands alone only if its session is not among them."""
-        found: dict[tuple[str, str], Summary] = {}
-        agents: set[tuple[str, str]] = set()
+        found: dict[Identity, Summary] = {}
+        agents: set[Identity] = set()
         for item, result in zip(items, pool.each(self._reader, items, sum(item.size for item in items)), strict=True):
             if isinstance(result, str):
                 self.errors.append(result)
             elif result is not None and (not self._sources or result[0].source in self._sources):
                 summary = result[0]
-                identity = (summary.source, summary.id)
+                identity = summary.identity
                 self.warnings += _warnings(item.path, result[2])
                 agents.update((summary.source, agent) for agent in result[1])
                 if identity not in found or (summary.ended or 0) > (found[identity].ended or 0):

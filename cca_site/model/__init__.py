@@ -9,6 +9,7 @@ from typing import Any
 
 from msgspec import Struct
 
+Identity = tuple[str, str]  # a session's source and id, which no other session has
 KINDS = (
     "prompt",  # typed by a person; in a subagent, the task that it was given
     "reply",
@@ -22,6 +23,7 @@ KINDS = (
     "compaction",
     "system",  # see Event.subtype
 )
+UNTITLED = "Untitled session"  # shown in place of a missing title
 FAILED = frozenset({"error", "rejected"})
 FEEDBACK = "feedback"  # the subtype of a prompt that was typed to reject a call
 UNCOUNTED = "uncounted"  # the variant of a request, with no tokens, that stands for subagents whose usage is unknown
@@ -199,6 +201,10 @@ class Header(Struct, kw_only=True, omit_defaults=True):
     estimated: bool = False  # its requests have their `estimated_output`
     full: bool = False  # results are never cut
     edited: bool = False  # its file was changed by hand
+
+    @property
+    def identity(self) -> Identity:
+        return self.source, self.id
 
 
 class Session(Header, kw_only=True, omit_defaults=True):

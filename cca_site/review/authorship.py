@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Iterable
 
 from msgspec import Struct
 
-from cca_site.archive.store import Identity
+from cca_site.model import Identity
 from cca_site.review.changes import Change
 from cca_site.review.diff import FileDiff
 from cca_site.review.footprints import FileFootprint, LineIndex, checksums, unpack

@@ -7,8 +7,9 @@ from zlib import crc32
 
 from msgspec import Struct
 
-from cca_site.archive.store import Archive, Identity, Stored
+from cca_site.archive.store import Archive, Stored
 from cca_site.library import Library
+from cca_site.model import Identity
 from cca_site.review.writes import Write, of_session
 from cca_site.support import pool
 from cca_site.support.cache import Cache
@@ -67,11 +68,11 @@ def of_library(library: Library, fresh: Mapping[Identity, Footprint] | None = No
         if identity in stored and stored[identity].stamp == stamp
     }
     current |= {identity: (stored[identity].stamp, footprint) for identity, footprint in (fresh or {}).items()}
-    missing = [summary for summary in library.summaries if (summary.source, summary.id) not in current]
+    missing = [summary for summary in library.summaries if summary.identity not in current]
     places = [library.location(summary) for summary in missing]
     made = pool.each(_read, places, sum(files.size for _, files in places))
     for summary, footprint in zip(missing, made, strict=True):
-        current[summary.source, summary.id] = library.stamp(summary), footprint
+        current[summary.identity] = library.stamp(summary), footprint
     if missing or fresh or len(current) != len(known):
         cache.put("all", current)
     return {identity: footprint for identity, (_, footprint) in current.items()}

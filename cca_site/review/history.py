@@ -15,10 +15,10 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from cca_site.analysis.pricing import Cost, Prices
-from cca_site.archive.store import Identity
 from cca_site.blame.replay import CLOCK_SLACK
 from cca_site.export import patterns
 from cca_site.library import Library
+from cca_site.model import Identity
 from cca_site.model.urls import slug
 from cca_site.review import diff, screening
 from cca_site.review.authorship import ChangedLines

@@ -5,8 +5,7 @@ from collections.abc import Iterable, Mapping
 from msgspec import Struct
 
 from cca_site.analysis.threads import branches
-from cca_site.archive.store import Identity
-from cca_site.model import PullRequest, Summary
+from cca_site.model import Identity, PullRequest, Summary
 from cca_site.model.facts.checkouts import USUAL_BRANCHES
 from cca_site.review.authorship import ENOUGH_LINES, Authorship, lasting
 from cca_site.review.changes import Change
@@ -33,7 +32,7 @@ class Member(Struct):
 
     @property
     def identity(self) -> Identity:
-        return self.summary.source, self.summary.id
+        return self.summary.identity
 
     @property
     def why(self) -> str:
@@ -51,7 +50,7 @@ class Recorded:
     """Finds sessions by the branches, pull requests and commits that they recorded."""
 
     def __init__(self, summaries: Iterable[Summary]) -> None:
-        self.summaries = {(summary.source, summary.id): summary for summary in summaries}
+        self.summaries = {summary.identity: summary for summary in summaries}
         self._by_branch: dict[str, list[Summary]] = {}
         self._by_number: dict[int, list[tuple[PullRequest, Summary]]] = {}
         self._by_commit: dict[str, list[tuple[str, Summary]]] = {}
@@ -77,7 +76,7 @@ class Recorded:
         }
         found: dict[Identity, list[str]] = {}
         for reason, summaries in matches.items():
-            for identity in dict.fromkeys((summary.source, summary.id) for summary in summaries):
+            for identity in dict.fromkeys(summary.identity for summary in summaries):
                 found.setdefault(identity, []).append(reason)
         return found
 

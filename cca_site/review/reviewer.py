@@ -8,11 +8,10 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from cca_site.analysis.pricing import Prices
-from cca_site.archive.store import Identity
 from cca_site.blame.repository import WorkingTree
 from cca_site.export import patterns
 from cca_site.library import Library
-from cca_site.model import Session, Summary
+from cca_site.model import Identity, Session, Summary
 from cca_site.review import authorship, diff, footprints, members, report
 from cca_site.review.authorship import ChangedLines
 from cca_site.review.changes import Change
@@ -38,7 +37,7 @@ class Sessions(Struct):
     def of_library(cls, library: Library, root: Path) -> "Sessions":
         """Those that are of the repository at `root`."""
         summaries, found = own_sessions(root, library.summaries), footprints.of_library(library)
-        return cls(summaries, {(s.source, s.id): found[s.source, s.id] for s in summaries}, library.load)
+        return cls(summaries, {s.identity: found[s.identity] for s in summaries}, library.load)
 
 
 def own_sessions(root: Path, summaries: list[Summary]) -> list[Summary]:

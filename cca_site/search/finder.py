@@ -13,10 +13,11 @@ from msgspec import Struct
 from cca_site.library import Library
 from cca_site.model import Summary
 from cca_site.search import passages, query, words
-from cca_site.search.index import DAMAGE, Progress, SearchIndex
+from cca_site.search.index import DAMAGE, SearchIndex
 from cca_site.search.matching import Matcher, Span
 from cca_site.search.passages import TOGETHER, WEIGHTS, Passage
 from cca_site.support.errors import CcaError
+from cca_site.support.pool import Progress
 from cca_site.support.text import short_path
 
 HEADINGS = ("title", "about", "asked")
@@ -97,7 +98,7 @@ class _Finder:
         self.library, self.index, self.request = library, index, request
         self.query = query.parse(request.text)
         self.matcher = Matcher(self.query)
-        numbered = ((index.numbers.get((summary.source, summary.id)), summary) for summary in request.among)
+        numbered = ((index.numbers.get(summary.identity), summary) for summary in request.among)
         self.remaining = {
             number: summary for number, summary in numbered if number is not None
         }  # not yet in the results
@@ -132,7 +133,7 @@ class _Finder:
         starting = {summary.id for summary in self.library.starting_with(text)} if may_be_id else ()
         named = [summary for summary in self.request.among if summary.id in starting or summary.id.lower() == text]
         for summary in named:
-            self.remaining.pop(self.index.numbers.get((summary.source, summary.id), 0), None)
+            self.remaining.pop(self.index.numbers.get(summary.identity, 0), None)
         return [_Match(summary, 0.0, [Passage("id", f"{summary.id} {summary.title or ''}")]) for summary in named]
 
     def _complete(self, fields: Sequence[str]) -> dict[int, float]:

@@ -5,21 +5,22 @@ snippets.
 """
 
 import sqlite3
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
 import msgspec
 
 from cca_site import __version__
-from cca_site.archive.store import Archive, Identity, Stored
+from cca_site.archive.store import Archive, Stored
 from cca_site.library import Library
-from cca_site.model import Summary
+from cca_site.model import Identity, Summary
 from cca_site.search import passages, words
 from cca_site.search.passages import WEIGHTS, Passage
 from cca_site.search.query import Term
 from cca_site.support.errors import CcaError
 from cca_site.support.locks import locked
+from cca_site.support.pool import Progress
 
 FORMAT = 3  # raise it with any change to what is stored
 _BATCH = 128 << 20  # bytes of archive that are indexed before a commit, so that an interrupted run is not wasted
@@ -32,7 +33,6 @@ INSERT INTO words (words, rank) VALUES ('hashsize', {16 << 20});
 _INSERT = f"INSERT INTO words (rowid, {', '.join(WEIGHTS)}) VALUES (?{', ?' * len(WEIGHTS)})"
 _SCORE = f"-bm25(words, {', '.join(map(str, WEIGHTS.values()))})"
 
-Progress = Callable[[int, int], None]
 DAMAGE = (sqlite3.DatabaseError, msgspec.DecodeError, UnicodeDecodeError)
 
 
@@ -88,7 +88,7 @@ class SearchIndex:
                 self.numbers[source, id] = number
             else:
                 surplus.append(number)
-        return [summary for summary in library.summaries if (summary.source, summary.id) not in self.numbers], surplus
+        return [summary for summary in library.summaries if summary.identity not in self.numbers], surplus
 
     def _update(self, library: Library, stale: list[Summary], surplus: list[int], progress: Progress | None) -> None:
         before = self._words(surplus)

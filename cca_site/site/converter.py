@@ -14,9 +14,9 @@ from msgspec import Struct, structs
 from cca_site.analysis.digests.digest import SiteSession
 from cca_site.analysis.digests.work import digest
 from cca_site.analysis.study import SessionAnalysis
-from cca_site.archive.store import Archive, Identity, Stored
+from cca_site.archive.store import Archive, Stored
 from cca_site.insights import records
-from cca_site.model import Session
+from cca_site.model import Identity, Session
 from cca_site.site import render
 from cca_site.site.context import File, Site
 from cca_site.site.evidence import SavedEvidence
@@ -40,7 +40,7 @@ class Converter(Struct, dict=True):
         file = str(self.archive.root / stored.path)
         try:
             session = load(self.archive, stored.path)
-            if (session.source, session.id) in self.forgotten:
+            if session.identity in self.forgotten:
                 return Converted()
             listed, files = self._render(session, stored)
         except render.OverrideError:

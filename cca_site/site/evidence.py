@@ -7,10 +7,10 @@ import msgspec
 from msgspec import Raw, Struct
 
 from cca_site.analysis.digests.digest import SiteSession
-from cca_site.archive.store import Archive, Identity
+from cca_site.archive.store import Archive
 from cca_site.blame import files
 from cca_site.blame.files import ExplainedEdit
-from cca_site.model import Session, urls
+from cca_site.model import Identity, Session, urls
 from cca_site.model.facts.checkouts import Checkout
 from cca_site.review import Changes, footprints, writes
 from cca_site.review.footprints import Footprint
@@ -69,13 +69,13 @@ class SavedEvidence:
 
     def _save_footprint(self, session: Session, checkout: Checkout, stamp: str) -> Footprint:
         footprint = footprints.of_writes(writes.of_session(session, checkout))
-        Cache(self._folder, stamp).put(_key((session.source, session.id), "footprint"), footprint)
+        Cache(self._folder, stamp).put(_key(session.identity, "footprint"), footprint)
         return footprint
 
     def _save_edits(self, session: Session, checkout: Checkout, stamp: str, wanted: Container[str]) -> _Edits:
         found, left_out = files.explain(session, checkout, wanted)
         edits = _Edits({path: Raw(msgspec.msgpack.encode(own)) for path, own in found.items()}, sorted(left_out))
-        Cache(self._folder, stamp).put(_key((session.source, session.id), "edits"), edits)
+        Cache(self._folder, stamp).put(_key(session.identity, "edits"), edits)
         return edits
 
 

@@ -18,8 +18,8 @@ from msgspec import Struct
 from cca_site.analysis.digests.digest import SiteSession
 from cca_site.analysis.lists.rows import newest_first
 from cca_site.analysis.pricing import Prices
-from cca_site.archive.store import Archive, Identity, unique
-from cca_site.model import LOST, Session, Summary, Usage
+from cca_site.archive.store import Archive, unique
+from cca_site.model import LOST, Identity, Session, Summary, Usage
 from cca_site.site import render, routes, theme
 from cca_site.site.context import Contents, FamilyPage, File, Site
 from cca_site.site.repository import Repository

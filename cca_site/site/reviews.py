@@ -12,9 +12,9 @@ from msgspec.structs import replace
 from cca_site.analysis.digests import branch_work
 from cca_site.analysis.digests.branch_work import FEW_PRS, BranchWork
 from cca_site.analysis.digests.digest import SiteSession
-from cca_site.archive.store import Archive, Identity
+from cca_site.archive.store import Archive
 from cca_site.export import patterns
-from cca_site.model import PullRequest, Session, Summary, urls
+from cca_site.model import Identity, PullRequest, Session, Summary, urls
 from cca_site.model.facts.checkouts import USUAL_BRANCHES
 from cca_site.review import Change, Code, History, Outline, Review, Reviewer, Sessions
 from cca_site.review.members import Recorded
@@ -79,7 +79,7 @@ class Reviews:
             return {}
         listed = {session.identity: session for session in self._contents.sessions}
         summaries = own_sessions(self._repository.root, [session.summary for session in listed.values()])
-        return {(summary.source, summary.id): listed[summary.source, summary.id] for summary in summaries}
+        return {summary.identity: listed[summary.identity] for summary in summaries}
 
     @cached_property
     def code(self) -> Code:

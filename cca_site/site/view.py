@@ -14,7 +14,7 @@ from cca_site.analysis.study import SessionAnalysis
 from cca_site.analysis.threads import agents
 from cca_site.analysis.threads.timeline import Timeline
 from cca_site.analysis.threads.turns import results
-from cca_site.model import Bucket, Event, Session, Summary, Usage, totals, urls
+from cca_site.model import UNTITLED, Bucket, Event, Session, Summary, Usage, totals, urls
 from cca_site.site.context import File, Site
 from cca_site.site.views.rows import CallRow, of_call
 
@@ -165,7 +165,7 @@ class View:
 
     @property
     def title(self) -> str:
-        return self.summary.title or ("Untitled session" if self.agent_id is None else "Untitled subagent")
+        return self.summary.title or (UNTITLED if self.agent_id is None else "Untitled subagent")
 
     @cached_property
     def spawned(self) -> dict[str | None, list["View"]]:

@@ -11,6 +11,7 @@ from cca_site.support.errors import CcaError
 
 T = TypeVar("T")
 R = TypeVar("R")
+Progress = Callable[[int, int], None]  # is told how much of a job is done, and how much there is in all
 
 _MOST_PROCESSES = 16
 _LEAST_BYTES = {"fork": 4 << 20, "spawn": 48 << 20}  # of a job that is worth starting processes for, by start method

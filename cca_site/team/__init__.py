@@ -1,4 +1,4 @@
 """A team: its shared archive, the workflows that publish it, and its comments on pull requests.
 
-Other packages import only: branch_changes, comments, copies, github, pull, pushing, remotes, setting_up, shared.
+Other packages import only: branch_changes, comments, github, pull, pushing, remotes, setting_up, shared.
 """

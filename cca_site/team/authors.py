@@ -2,7 +2,8 @@
 
 from msgspec import Struct
 
-from cca_site.archive.store import OWN, Identity
+from cca_site.archive.store import OWN
+from cca_site.model import Identity
 from cca_site.model.urls import slug
 from cca_site.support import git
 from cca_site.workspace import Workspace

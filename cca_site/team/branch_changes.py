@@ -5,8 +5,8 @@ import logging
 from msgspec import Struct
 from msgspec.structs import replace
 
-from cca_site.archive.store import Identity
 from cca_site.library import Library
+from cca_site.model import Identity
 from cca_site.review import Change, Changes, Code, Reviewer, Sessions
 from cca_site.support.errors import CcaError
 from cca_site.team import remotes

@@ -7,7 +7,7 @@ from cca_site.archive import paths, store
 from cca_site.archive.codec import reader
 from cca_site.archive.codec.reader import Document
 from cca_site.archive.merging.hand_edits import REDACTED
-from cca_site.archive.store import Archive, Identity
+from cca_site.archive.store import Archive
 from cca_site.model import Header, Session
 from cca_site.sources.registry import AGENTS
 from cca_site.support.errors import CcaError
@@ -18,11 +18,6 @@ log = logging.getLogger(__name__)
 Copy = dict[str, bytes]  # by name: MAIN, and each subagent's file name
 MAIN = ""
 AGENT_FILE = re.compile(r"agent-[\w.+-]{1,80}\.md")
-
-
-def identity(header: Header) -> Identity:
-    """A session's source and id."""
-    return header.source, header.id
 
 
 def places(header: Header) -> list[str]:

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from msgspec import Struct, field
 
-from cca_site.archive.store import Identity
+from cca_site.model import Identity
 from cca_site.support import dirs, saved
 from cca_site.team.copies import Copy
 from cca_site.team.mirror import BlobReader

@@ -13,8 +13,7 @@ from cca_site.archive.merging.hand_edits import (
     take_edits,
     take_redactions,
 )
-from cca_site.archive.store import Identity
-from cca_site.model import Session
+from cca_site.model import Identity, Session
 from cca_site.sources import registry
 from cca_site.support.errors import CcaError
 from cca_site.team import cutting

@@ -6,11 +6,12 @@ from collections.abc import Iterable
 from msgspec import Struct
 
 from cca_site.archive import paths
-from cca_site.archive.store import Identity, session_of
+from cca_site.archive.store import session_of
 from cca_site.export import patterns
 from cca_site.export.run import refresh, spread_removals
 from cca_site.export.storage.ledger import LedgerEntry, digests
 from cca_site.export.storage.transaction import Transaction
+from cca_site.model import Identity
 from cca_site.support.errors import CcaError, describe
 from cca_site.team import copies, shared
 from cca_site.team.memory import Memory, Seen

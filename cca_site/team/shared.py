@@ -8,9 +8,9 @@ from pathlib import Path
 from msgspec import Struct, field
 
 from cca_site.archive.codec import reader as markdown
-from cca_site.archive.store import MAX_FILE, MAX_TOMBSTONE, OWN, TOMBSTONES, Archive, Identity, parse_tombstone, unique
+from cca_site.archive.store import MAX_FILE, MAX_TOMBSTONE, OWN, TOMBSTONES, Archive, parse_tombstone, unique
 from cca_site.export.storage import first_run
-from cca_site.model import Summary
+from cca_site.model import Identity, Summary
 from cca_site.support.cache import Cache
 from cca_site.support.errors import CcaError
 from cca_site.support.files import entries
@@ -106,11 +106,11 @@ def look(mirror: Mirror, team: Team, commit: str | None) -> Snapshot:
                 snapshot.problems.append(f"{path.encode(errors='replace').decode()}: {error}")
             else:
                 if (summary := index[main.id]) and summary.role is None:
-                    snapshot.holders.setdefault(copies.identity(summary), []).append(Shared(summary, blobs))
+                    snapshot.holders.setdefault(summary.identity, []).append(Shared(summary, blobs))
     if index.keys() != before.keys():
         cache.put("cca-index", index)
     for best in unique((held.summary for same in snapshot.holders.values() for held in same), snapshot.forgotten):
-        identity = copies.identity(best)
+        identity = best.identity
         snapshot.sessions[identity] = next(held for held in snapshot.holders[identity] if held.summary is best)
     return snapshot
 

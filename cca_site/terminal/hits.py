@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from cca_site.analysis.lists.rows import identity
+from cca_site.analysis.lists.rows import naming_fields
 from cca_site.library import Library
 from cca_site.model import urls
 from cca_site.search.finder import Hit, Result
@@ -43,7 +43,7 @@ def _row(result: Result, hit: Hit, library: Library, section: str) -> dict[str, 
         url = urls.message_url(summary.source, summary.id, passage.agent, passage.key)
     time = passage.time or summary.started
     return {
-        **identity(summary),
+        **naming_fields(summary),
         "time": None if time is None else times.iso(time),
         "field": _NAMES.get(passage.field, passage.field),
         "subagent": passage.agent,

@@ -6,10 +6,10 @@ Unless the whole is asked for, the text fits in 40 lines however narrow the term
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from cca_site.archive.store import Identity
 from cca_site.insights import report as reports
 from cca_site.insights.evidence import OUTCOMES, Evidence, Merged
 from cca_site.insights.report import InsightsReport, Repeated, Saving
+from cca_site.model import Identity
 from cca_site.support import times
 from cca_site.support.lines import line
 from cca_site.support.text import NA, clip, compact, dollars, plural

@@ -122,7 +122,7 @@ def _title(row: ListRow) -> str:
 
 
 def _count(shown: list[ListRow]) -> int:
-    return len({(row.summary.source, row.summary.id) for row in shown})
+    return len({row.summary.identity for row in shown})
 
 
 def _total(shown: list[ListRow]) -> str:

@@ -54,4 +54,4 @@ def proposes(session: Session) -> bool:
 
 def carried_out_in(planner: Summary, summaries: Iterable[Summary]) -> list[Summary]:
     """The sessions that began with a plan from this one. `Summary.planned_in` is the link the other way."""
-    return [summary for summary in summaries if (summary.source, summary.planned_in) == (planner.source, planner.id)]
+    return [summary for summary in summaries if (summary.source, summary.planned_in) == planner.identity]

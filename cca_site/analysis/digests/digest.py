@@ -6,7 +6,7 @@ work.py makes digests. This module holds only their types, so that reading one i
 from msgspec import Struct
 
 from cca_site.analysis.lists.shares import SessionPart, Share
-from cca_site.model import Summary
+from cca_site.model import Identity, Summary
 
 # A `place` is what follows the session's stem in the address of a message: see `urls.in_session`.
 
@@ -92,9 +92,9 @@ class SiteSession(Struct, gc=False):
     digest: Digest
 
     @property
-    def identity(self) -> tuple[str, str]:
+    def identity(self) -> Identity:
         """Its source and id."""
-        return self.summary.source, self.summary.id
+        return self.summary.identity
 
     @property
     def part(self) -> SessionPart:

@@ -14,7 +14,7 @@ _FACTS = ("version", "fork_of", "commits", "prs", "setup", "context", "unrecorde
 _AGENT_FACTS = ("id", "title", "role", "parent", "spawn")
 
 
-def identity(summary: Summary) -> dict[str, Any]:
+def naming_fields(summary: Summary) -> dict[str, Any]:
     """The fields that say which session a row is about."""
     return {
         "id": summary.id,
@@ -29,7 +29,7 @@ def identity(summary: Summary) -> dict[str, Any]:
 def row(summary: Summary, prices: "Prices", section: str, archived: bool = True) -> dict[str, Any]:
     """A session's row, which docs/json.md describes. One that is not `archived` has no page and no file yet."""
     return {
-        **identity(summary),
+        **naming_fields(summary),
         "cwd": summary.cwd,
         "planned_in": summary.planned_in,
         "started": None if summary.started is None else times.iso(summary.started),

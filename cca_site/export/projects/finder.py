@@ -7,11 +7,11 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
-from cca_site.archive.store import Identity
 from cca_site.export.options import Options
 from cca_site.export.projects.membership import Membership, MembershipVerdict
 from cca_site.export.projects.territory import Owner
 from cca_site.export.report import Report
+from cca_site.model import Identity
 from cca_site.sources import registry
 from cca_site.sources.base import Candidate, Search
 from cca_site.support.errors import CcaError, describe

@@ -13,6 +13,7 @@ from cca_site.export.projects import sightings, traces
 from cca_site.export.projects.sightings import Sightings
 from cca_site.export.projects.territory import Owner, Territory
 from cca_site.export.projects.traces import Traces
+from cca_site.model import Identity
 from cca_site.sources import registry
 from cca_site.sources.base import Candidate
 from cca_site.support import identity
@@ -93,7 +94,7 @@ class Membership:
                 verdict.belongs = verdict.lasting = True
                 verdict.why = f"this repository has its {found}"
 
-    def save(self, sessions: list[tuple[str, str]]) -> None:
+    def save(self, sessions: list[Identity]) -> None:
         """Record these sessions as this project's, and keep the answers for the next run."""
         sightings.record(self.territory.key, self.territory.unrecorded, sessions)
         for source, answers in self._used.items():

@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
+from cca_site.model import Identity
 from cca_site.support import identity, saved
 
 log = logging.getLogger(__name__)
@@ -48,7 +49,7 @@ class Sightings(Struct):
         """The key of the project in which a session was first seen."""
         return self.sessions.get(source, {}).get(id)
 
-    def note(self, project: str, folders: dict[str, float], sessions: Iterable[tuple[str, str]]) -> None:
+    def note(self, project: str, folders: dict[str, float], sessions: Iterable[Identity]) -> None:
         """Add a project's folders, with when it came to each, and its sessions. A session keeps its first project."""
         for folder, since in folders.items():
             stays = self.folders.setdefault(os.fsencode(folder), [])
@@ -58,7 +59,7 @@ class Sightings(Struct):
             self.sessions.setdefault(source, {}).setdefault(id, project)
 
 
-def record(project: str, folders: dict[str, float], sessions: list[tuple[str, str]]) -> None:
+def record(project: str, folders: dict[str, float], sessions: list[Identity]) -> None:
     """Add to the file, as `Sightings.note` does. A read-only home must not keep anyone from reading sessions."""
     if not (folders or sessions):
         return

@@ -7,6 +7,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from cca_site.export.options import Habit
+from cca_site.model import Identity
 from cca_site.support import dirs, identity, saved
 from cca_site.support.project import Project
 
@@ -33,7 +34,7 @@ class LedgerEntry(Struct, array_like=True, gc=False):
 class ExportLedger(Struct):
     """Each session's files and history, as the last export saw them."""
 
-    entries: dict[tuple[str, str], LedgerEntry] = {}  # by source and id
+    entries: dict[Identity, LedgerEntry] = {}
     other_files: dict[str, str] = {}  # by path: the stamp of each version 1 export or note that is backed up
     habit: Habit | None = None  # None until this machine exports into the archive
 

@@ -3,8 +3,9 @@
 from contextlib import suppress
 
 from cca_site.archive import paths
-from cca_site.archive.store import Archive, Identity, Stored, session_of, subagent_names
+from cca_site.archive.store import Archive, Stored, session_of, subagent_names
 from cca_site.export.storage.ledger import digest, file_name
+from cca_site.model import Identity
 
 
 def purge(archive: Archive, identities: set[Identity], known: dict[Identity, str]) -> None:
@@ -14,7 +15,7 @@ def purge(archive: Archive, identities: set[Identity], known: dict[Identity, str
     """
     listing, sessions = archive.listing(), set(map(session_of, identities))
     files = {stored.path: stored.files for stored in listing}
-    indexed = [((row.source, row.id), row.path or "") for row in archive.index(listing)]
+    indexed = [(row.identity, row.path or "") for row in archive.index(listing)]
     for identity, path in [*indexed, *known.items()]:
         if identity in identities:
             archive.remove([*archive.subagent_files(path), paths.sidecar_path(path), *files.get(path, ())])
@@ -32,7 +33,7 @@ def left_behind(
         if agent and path and (archive.root / paths.subagent_path(path, agent)).exists():
             found.add(identity)
     if forgotten and {stored.path for stored in listing}.difference(known.values()):  # such as version 1 exports
-        found |= forgotten.intersection((row.source, row.id) for row in archive.index(listing))
+        found |= forgotten.intersection(row.identity for row in archive.index(listing))
     return found
 
 

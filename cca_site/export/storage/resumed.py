@@ -10,8 +10,8 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from cca_site.archive.store import Archive, Identity
-from cca_site.model import Event, Session
+from cca_site.archive.store import Archive
+from cca_site.model import Event, Identity, Session
 from cca_site.sources import registry
 from cca_site.sources.base import Candidate
 from cca_site.support.errors import CcaError
@@ -94,7 +94,7 @@ def forgotten(outlines: dict[Identity, EventOutline]) -> list[Vanished]:
 
 def stored(archive: Archive, among: Container[Identity], *, only_edited: bool = False) -> list[Vanished]:
     """Those of these sessions that an archive holds."""
-    rows = {(row.source, row.id): row for row in archive.index() if row.edited or not only_edited}
+    rows = {row.identity: row for row in archive.index() if row.edited or not only_edited}
     return [
         Vanished(who, row.started, row.ended or row.started, (archive.root, row.path))
         for who, row in rows.items()

@@ -11,10 +11,10 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
-from cca_site.archive.store import Identity
 from cca_site.export.storage import first_run
 from cca_site.export.storage.backup import Backup
 from cca_site.export.storage.resumed import EventOutline
+from cca_site.model import Identity
 from cca_site.support import dirs, saved
 from cca_site.workspace import Workspace
 

@@ -5,9 +5,10 @@ import logging
 from msgspec import Struct
 
 from cca_site.archive import paths
-from cca_site.archive.store import Archive, Identity, Stored, session_of, unique
+from cca_site.archive.store import Archive, Stored, session_of, unique
 from cca_site.export.storage.ledger import UNREAD, ExportLedger, LedgerEntry, file_name
 from cca_site.export.storage.state import State
+from cca_site.model import Identity
 from cca_site.support.errors import CcaError
 
 log = logging.getLogger(__name__)
@@ -49,7 +50,7 @@ def _locate(archive: Archive, listing: list[Stored], ledger: ExportLedger) -> di
     unknown = {stored.path: stored for stored in listing}
     found = {identity: unknown.pop(entry.path, None) for identity, entry in ledger.entries.items() if entry.path}
     for summary in unique(archive.index(listing)) if unknown else ():
-        identity = (summary.source, summary.id)
+        identity = summary.identity
         if summary.path in unknown and not summary.foreign and found.get(identity) is None:
             entry = ledger.entries.setdefault(identity, LedgerEntry())
             entry.path, entry.files = summary.path, entry.files and UNREAD

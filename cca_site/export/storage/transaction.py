@@ -14,7 +14,6 @@ from cca_site.archive.store import (
     LOCK,
     OWN,
     Archive,
-    Identity,
     Stored,
     session_of,
     stamps,
@@ -26,6 +25,7 @@ from cca_site.export.storage.backup import Backup
 from cca_site.export.storage.ledger import UNREAD, LedgerEntry, LedgerFile, digests
 from cca_site.export.storage.state import State, StateFile
 from cca_site.export.storage.survey import Survey, survey
+from cca_site.model import Identity
 from cca_site.support import cache
 from cca_site.support.locks import locked
 from cca_site.support.times import LATEST
@@ -169,7 +169,7 @@ class Transaction:
         if self.backup is None:
             ended = {}
         elif ended is None:
-            ended = {(row.source, row.id): row.ended for row in self.backup.index()}
+            ended = {row.identity: row.ended for row in self.backup.index()}
         self.state.held |= {identity: ended.get(identity) or LATEST for identity in identities}
 
     def _load(self) -> None:

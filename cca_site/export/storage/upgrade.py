@@ -6,9 +6,10 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from cca_site.archive.store import OWN, Archive, Identity, stamps, unique
+from cca_site.archive.store import OWN, Archive, stamps, unique
 from cca_site.export.storage.ledger import ExportLedger, LedgerEntry, digest, ledgers_folder, old_ledger_path
 from cca_site.export.storage.state import State
+from cca_site.model import Identity
 from cca_site.model.urls import slug
 from cca_site.support import dirs, saved
 from cca_site.support.files import entries
@@ -80,7 +81,7 @@ def adopt(old: Archive, backup: Archive, state: State) -> None:
                 backup.write(file, data, durable=True)
     state.forgotten |= old.forgotten()
     for summary in unique(old.index(listing), state.forgotten):
-        identity = (summary.source, summary.id)
+        identity = summary.identity
         if summary.path and not summary.foreign:
             state.paths.setdefault(identity, summary.path)
             if summary.path in edited:

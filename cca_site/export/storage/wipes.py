@@ -3,9 +3,10 @@
 import os
 from pathlib import Path
 
-from cca_site.archive.store import LOCK, Archive, Identity, stamps
+from cca_site.archive.store import LOCK, Archive, stamps
 from cca_site.export.storage.ledger import UNREAD, LedgerEntry, LedgerFile
 from cca_site.export.storage.state import State
+from cca_site.model import Identity
 from cca_site.support.files import entries
 
 

@@ -3,9 +3,8 @@
 from collections.abc import Collection
 
 from cca_site.archive.codec.reader import Document
-from cca_site.archive.store import Identity
 from cca_site.export.projects.finder import Found
-from cca_site.model import Session
+from cca_site.model import Identity, Session
 
 LARGE = 1 << 20  # bytes in the archive; a smaller session is parsed again in no time
 MAX_SESSIONS = 2  # that are held in memory

@@ -14,7 +14,8 @@ from msgspec import Struct, structs
 
 from cca_site.analysis.digests.digest import SiteSession
 from cca_site.analysis.lists.ages import older_than
-from cca_site.archive.store import Archive, Identity, Stored
+from cca_site.archive.store import Archive, Stored
+from cca_site.model import Identity
 from cca_site.site import pipeline, routes
 from cca_site.site.building.cache import BuildCache, Pages, Written
 from cca_site.site.building.staging import StagingFolder
@@ -139,7 +140,7 @@ class Build:
         if self._months is None:
             return listing
         old = older_than(self._months, self.archive.summaries(listing))
-        self._too_old = {(summary.source, summary.id) for summary in old}
+        self._too_old = {summary.identity for summary in old}
         paths = {summary.path for summary in old}
         return [stored for stored in listing if stored.path not in paths]
 
@@ -169,11 +170,11 @@ class Build:
         """Render the sessions that had no pages, or whose addresses were just written from another copy of them."""
         shown = self._shown()
         hidden = (made.session.summary for path, made in fresh.items() if made.session and path not in shown)
-        overwritten = {(summary.source, summary.id) for summary in hidden}
+        overwritten = {summary.identity for summary in hidden}
         again = [
             self._stored[path]
             for path, session in shown.items()
-            if not self._converted[path].files or (session.summary.source, session.summary.id) in overwritten
+            if not self._converted[path].files or session.summary.identity in overwritten
         ]
         converted = dict(self._convert(again))
         self._converted.update(converted)

@@ -8,7 +8,8 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from cca_site.archive import paths
-from cca_site.archive.store import Archive, Identity, Stored
+from cca_site.archive.store import Archive, Stored
+from cca_site.model import Identity
 from cca_site.site import pipeline, render
 from cca_site.site.building.writer import Writer
 from cca_site.site.context import Contents, File, Link, Site

@@ -7,10 +7,9 @@ from functools import partial
 from msgspec import Struct
 
 from cca_site.analysis.digests.edited_files import EditedFile
-from cca_site.archive.store import Identity
 from cca_site.blame import files, hunks
 from cca_site.blame.origins import QUOTE_LENGTH, Quote, Reason
-from cca_site.model import Summary, urls
+from cca_site.model import Identity, Summary, urls
 from cca_site.review import FileDiff, Review
 from cca_site.review.contents import FileReader
 from cca_site.review.diff import MOST_LINES, redact_lines

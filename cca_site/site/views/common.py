@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from cca_site.analysis.digests.digest import SiteSession
 from cca_site.analysis.pricing import Cost
-from cca_site.model import Summary
+from cca_site.model import UNTITLED, Summary
 from cca_site.site.context import Link
 from cca_site.sources import registry
 from cca_site.support import times
@@ -78,7 +78,7 @@ def quote(text: str, url: str) -> QuoteView:
 
 def title(summary: Summary, length: int = TITLE_LENGTH) -> str:
     """A session's title, shortened."""
-    return clip(summary.title or "Untitled session", length, trim=True)
+    return clip(summary.title or UNTITLED, length, trim=True)
 
 
 def byline(summary: Summary) -> str:

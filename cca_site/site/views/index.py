@@ -8,7 +8,7 @@ from msgspec import Struct, structs
 from cca_site.analysis.digests.digest import SiteSession
 from cca_site.analysis.pricing import Cost
 from cca_site.analysis.threads.branches import first_branch, shown_under
-from cca_site.model import urls
+from cca_site.model import UNTITLED, urls
 from cca_site.site.context import Contents, File, Link, Site
 from cca_site.site.data import address, data_file
 from cca_site.site.views import common, shares
@@ -133,7 +133,7 @@ def _row(session: SiteSession, site: Site) -> IndexRow:
         id=summary.id,
         planner=summary.planned_in and urls.slug(summary.source, summary.planned_in),
         url=urls.session_url(summary.source, summary.id),
-        title=printable(summary.title or "Untitled session"),
+        title=printable(summary.title or UNTITLED),
         asked=printable(session.digest.asked),
         started=summary.started,
         project=summary.project and printable(summary.project),

@@ -9,6 +9,7 @@ from cca_site.insights.evidence import OUTCOMES, Evidence, When
 from cca_site.insights.records import Record
 from cca_site.insights.report import InsightsReport, Saving
 from cca_site.insights.shipping import ReviewedCode
+from cca_site.model import UNTITLED
 from cca_site.site import data, reviews
 from cca_site.site.context import Contents, File
 from cca_site.site.evidence import Footprints
@@ -79,7 +80,7 @@ def _day(when: When) -> int | None:
 def _make_printable(evidence: Evidence) -> None:
     """Make safe the text that the page's script shows."""
     for session in evidence.sessions:
-        session.title = printable(clip(session.title or "Untitled session", common.TITLE_LENGTH, trim=True))
+        session.title = printable(clip(session.title or UNTITLED, common.TITLE_LENGTH, trim=True))
         session.corrections = [replace(item, text=printable(item.text)) for item in session.corrections]
     for item in evidence.merged:
         item.name = printable(item.name)

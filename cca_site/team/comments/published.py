@@ -8,11 +8,11 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from cca_site.analysis.lists.ages import older_than
-from cca_site.archive.store import Identity, subagent_names
+from cca_site.archive.store import subagent_names
 from cca_site.export import patterns
 from cca_site.export.options import Options
 from cca_site.library import Library
-from cca_site.model import Session, Summary
+from cca_site.model import Identity, Session, Summary
 from cca_site.model.revision import revise
 from cca_site.model.urls import slug
 from cca_site.review import Sessions, footprints, writes
@@ -67,7 +67,7 @@ class _Branch:
         return [replace(summary, title=summary.title and self._redactor.text(summary.title)) for summary in stored]
 
     def load(self, summary: Summary) -> Session:
-        session = copies.session(self._sessions[copies.identity(summary)].read(self._reader))
+        session = copies.session(self._sessions[summary.identity].read(self._reader))
         if self._redactor.settings.patterns:
             self._redactor.session(session)
         return revise(session)
@@ -91,7 +91,7 @@ class _Branch:
 def _with_pages(workspace: Workspace, sessions: Sessions) -> Sessions:
     """The sessions that have a page: not other projects', nor those that are too old for the site."""
     months, team = workspace.settings.months, workspace.settings.team
-    old = {copies.identity(summary) for summary in older_than(months, sessions.summaries)} if months else set()
+    old = {summary.identity for summary in older_than(months, sessions.summaries)} if months else set()
     project = workspace.project_name if team is None or team.project else None
-    kept = [row for row in sessions.summaries if copies.identity(row) not in old and project in (None, row.project)]
-    return Sessions(kept, {who: sessions.footprints[who] for who in map(copies.identity, kept)}, sessions.load)
+    kept = [row for row in sessions.summaries if row.identity not in old and project in (None, row.project)]
+    return Sessions(kept, {row.identity: sessions.footprints[row.identity] for row in kept}, sessions.load)

@@ -7,11 +7,11 @@ from functools import partial
 from msgspec import Struct
 
 from cca_site.archive import paths
-from cca_site.archive.store import Identity, session_of, subagent_names, tombstone, tombstone_path
+from cca_site.archive.store import session_of, subagent_names, tombstone, tombstone_path
 from cca_site.export import patterns
 from cca_site.export.scan import scan_bytes
 from cca_site.export.storage.ledger import digest
-from cca_site.model import Summary
+from cca_site.model import Identity, Summary
 from cca_site.redact import Redactor
 from cca_site.support import pool
 from cca_site.support.errors import CcaError, describe
@@ -51,7 +51,7 @@ class Pushed(Struct):
 
     @property
     def sent(self) -> set[Identity]:
-        return {copies.identity(summary) for summary in self.new + self.updated}
+        return {summary.identity for summary in self.new + self.updated}
 
     @property
     def changed(self) -> bool:
@@ -153,7 +153,7 @@ class Draft:
 
     def _share(self, summary: Summary, reader: BlobReader) -> Files:
         """The changes that share a session whole, merged with what is there."""
-        identity, project = copies.identity(summary), self.workspace.project_name
+        identity, project = summary.identity, self.workspace.project_name
         there, local = self.snapshot.sessions.get(identity), self.selection.local(identity)
         assert local is not None
         is_confirmed, is_trimmed = self.selection.is_confirmed(identity), identity in self._trimmed
@@ -227,7 +227,7 @@ class Draft:
         """The changes that put a copy in place of the shared one. Raises CcaError if it must not be shared."""
         if copy == theirs:
             return {}
-        identity = copies.identity(summary)
+        identity = summary.identity
         changed = {name: data for name, data in copy.items() if theirs.get(name) != data}
         if self._too_large(changed):
             raise CcaError(

@@ -9,7 +9,7 @@ from cca_site.model import Summary
 from cca_site.support.errors import CcaError
 from cca_site.support.git import GitError
 from cca_site.support.text import plural
-from cca_site.team import copies, remotes, scaffold, shared
+from cca_site.team import remotes, scaffold, shared
 from cca_site.team.branch_changes import Tie
 from cca_site.team.memory import Memory
 from cca_site.team.mirror import Mirror
@@ -79,7 +79,7 @@ def in_doubt(workspace: Workspace, wanted: Wanted) -> list[tuple[Summary, Tie]]:
     """The sessions that a push would leave behind for want of a yes, as far as can be told without the remote."""
     memory = Memory.of(workspace)
     doubts = Selection(workspace, memory, wanted).in_doubt(shared.Snapshot())
-    return [(summary, tie) for summary, tie in doubts if copies.identity(summary) not in memory.pushed]
+    return [(summary, tie) for summary, tie in doubts if summary.identity not in memory.pushed]
 
 
 def _explain(draft: Draft, wanted: Wanted) -> None:

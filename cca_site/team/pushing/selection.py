@@ -5,14 +5,14 @@ import logging
 from msgspec import Struct
 
 from cca_site.archive.paths import has_project_folder, subagent_name
-from cca_site.archive.store import Archive, Identity, session_of
+from cca_site.archive.store import Archive, session_of
 from cca_site.export.projects.membership import Membership
 from cca_site.export.storage.transaction import Transaction
 from cca_site.library import Library
-from cca_site.model import Summary
+from cca_site.model import Identity, Summary
 from cca_site.support.errors import CcaError
 from cca_site.support.files import stamp
-from cca_site.team import authors, branch_changes, copies
+from cca_site.team import authors, branch_changes
 from cca_site.team.branch_changes import Branch, Tie
 from cca_site.team.memory import Memory
 from cca_site.team.shared import Snapshot
@@ -59,13 +59,13 @@ class Selection:
         transaction.look()
         self.workspace, self.state = workspace, transaction.state
         self.library = Library(transaction.archive, transaction.listing, transaction.hidden)
-        self._summaries = {copies.identity(summary): summary for summary in self.library.summaries}
+        self._summaries = {summary.identity: summary for summary in self.library.summaries}
         self._memory, self._wanted, self._user = memory, wanted, workspace.user
         self.author = authors.own_file(workspace)
         self._names = (workspace.require_project().name, workspace.project_name)
         self._membership = Membership(workspace)
         self._released: set[Identity] = set()
-        self.named = {copies.identity(summary): summary for summary in map(self.library.find, wanted.ids)}
+        self.named = {summary.identity: summary for summary in map(self.library.find, wanted.ids)}
         self._ties = branch_changes.ties(workspace, self.library, wanted.branches)
 
     def sessions(self, snapshot: Snapshot) -> tuple[dict[Identity, Summary], list[str]]:
@@ -109,8 +109,7 @@ class Selection:
         return [
             (summary, tie)
             for summary, tie in doubts
-            if not self._refusal(summary, snapshot)
-            and _shared_until(copies.identity(summary), snapshot) < (summary.ended or 1)
+            if not self._refusal(summary, snapshot) and _shared_until(summary.identity, snapshot) < (summary.ended or 1)
         ]
 
     def is_confirmed(self, identity: Identity) -> bool:
@@ -149,7 +148,7 @@ class Selection:
         """Whether this person's removals from a shared session go to the team."""
         if any(_answers_to(summary, name) for name in self._wanted.for_everyone):
             return True
-        return self._is_exported(copies.identity(summary)) or self._is_own(summary, snapshot)
+        return self._is_exported(summary.identity) or self._is_own(summary, snapshot)
 
     def tombstones(self, snapshot: Snapshot) -> tuple[set[Identity], list[Identity]]:
         """What is forgotten here and still shared: that which this person may remove, and the rest."""
@@ -182,8 +181,8 @@ class Selection:
         return sum(
             not summary.branches
             and summary.branch in names
-            and copies.identity(summary) not in self._ties
-            and copies.identity(summary) not in snapshot.holders
+            and summary.identity not in self._ties
+            and summary.identity not in snapshot.holders
             and not self._refusal(summary, snapshot)
             for summary in self.library.summaries
         )
@@ -208,14 +207,14 @@ class Selection:
         return _shared_until(identity, snapshot) < self.state.held.get(identity, 0)
 
     def _is_own(self, summary: Summary, snapshot: Snapshot) -> bool:
-        identity = copies.identity(summary)
+        identity = summary.identity
         if identity in self._memory.pushed:
             return True
         return summary.user == self._user and not snapshot.authors.others(identity, self.author)
 
     def _refusal(self, summary: Summary, snapshot: Snapshot) -> str | None:
         """Why this person may not share a session, worded to follow its id; None if they may."""
-        identity = copies.identity(summary)
+        identity = summary.identity
         if summary.foreign:
             return "is in a version 1 file"
         if not (self._is_exported(identity) or self._is_own(summary, snapshot)):
