@@ -44,6 +44,7 @@ class File(Struct, gc=False):
     path: str
     content: bytes
     deflated: bytes = b""  # of a data file: the JSON that it holds
+    is_complete: bool = True  # if not, the next build makes it again, since git may by then have what it lacks
 
 
 class Link(NamedTuple):

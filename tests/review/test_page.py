@@ -48,8 +48,12 @@ def build(shop):
 
 
 def everything_in(site):
-    """All of a site's text, with each run of base64 inflated."""
-    texts = [file.read_bytes() for file in site.rglob("*") if file.is_file() and "assets" not in file.parts]
+    return inflated(*(file for file in site.rglob("*") if file.is_file() and "assets" not in file.parts))
+
+
+def inflated(*files):
+    """The text of some files, with each run of base64 inflated."""
+    texts = [file.read_bytes() for file in files]
     for packed in re.findall(rb'"([A-Za-z0-9+/]{16,}={0,2})"', b"\n".join(texts)):
         try:
             texts.append(zlib.decompress(base64.b64decode(packed), -zlib.MAX_WBITS))
@@ -301,8 +305,16 @@ def test_a_file_that_a_partial_clone_cannot_fetch_costs_no_other_file_its_blame(
     shop.git("config", "remote.origin.promisor", "true")
     blob = shop.git("rev-parse", "HEAD:tax.py")
     (shop.repo / ".git/objects" / blob[:2] / blob[2:]).unlink()
-    with serving(shop.repo) as server:
-        assert server.get(f"d/{urls.slug(urls.file_url(shop.repo.name, 'cart.py'))}.js").status == 200
+
+    def blame(path):
+        return inflated(shop.home / f"site/d/{urls.slug(urls.file_url(shop.repo.name, path))}.js")
+
+    build(shop)
+    assert CART.splitlines()[0] in blame("cart.py")
+    assert '"omitted":"missing"' in blame("tax.py")
+    shop.git("hash-object", "-w", "tax.py")
+    build(shop)
+    assert TAX.splitlines()[0] in blame("tax.py")
 
 
 def test_a_server_shows_the_code_and_follows_new_commits(shop, page):

@@ -213,7 +213,8 @@ class Build:
         return rendered
 
     def _render_member(self, url: str, template: str, member: FamilyPage, key: bytes) -> _Rendered:
-        return _Rendered({url: self._stage(pipeline.render_member(self.site, url, template, member), key)}, [])
+        file = pipeline.render_member(self.site, url, template, member)
+        return _Rendered({url: self._stage(file, key if file.is_complete else b"")}, [])
 
     def _stage(self, file: File, key: bytes) -> Written:
         return Written(key, self._staged.write([file])[file.path])

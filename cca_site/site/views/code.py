@@ -1,7 +1,7 @@
 """Lines of code with the reasons for them, as the data that js/code/ draws: a change's diff, or a file's blame."""
 
+import logging
 from collections.abc import Iterable, Mapping
-from contextlib import suppress
 from functools import partial
 
 from msgspec import Struct
@@ -21,6 +21,8 @@ from cca_site.site.views.file import blamed, gathered, under_all_names
 from cca_site.sources import registry
 from cca_site.support.git import GitError
 from cca_site.support.text import clip, clip_start, printable
+
+log = logging.getLogger(__name__)
 
 SHORT_QUOTE = 360  # characters, where a link leads to the whole message
 LONGEST_LINE = 1000  # characters
@@ -96,22 +98,25 @@ class _Texts:
         self._places = {path: place for place, path in enumerate(paths)}
         self._ahead: dict[str, str] = {}
 
-    def read(self, path: str) -> str:
+    def read(self, path: str) -> str | None:
+        """A file's text, or None if git cannot give it, as in a partial clone whose remote is out of reach."""
         ahead = self._ahead  # a server's other threads may replace it
         if path not in ahead:
             ahead = self._ahead = self._read_from(path)
-        return ahead.get(path, "")
+        return ahead.get(path)
 
     def _read_from(self, path: str) -> dict[str, str]:
         assert self._found.evidence
         commit, start = self._found.evidence.changes.default_commit, self._places[path]
-        with FileReader(self._found.code.root) as reader:
-            texts = reader.read(commit, [path])
-            with suppress(GitError):  # it is raised again when that file is asked for
-                for other in self._paths[start + 1 : start + _READ_TOGETHER]:
+        texts: dict[str, str] = {}
+        try:
+            with FileReader(self._found.code.root) as reader:
+                for other in self._paths[start : start + _READ_TOGETHER]:
+                    texts |= reader.read(commit, [other])
                     if sum(map(len, texts.values())) > _MOST_AHEAD:
                         break
-                    texts |= reader.read(commit, [other])
+        except GitError as error:
+            log.info("a file is not blamed: %s", error)
         return texts
 
 
@@ -123,7 +128,13 @@ def of_review(review: Review, quote_length: int = SHORT_QUOTE) -> CodeData:
 
 
 def _diff_file(reviewed: Reviewed) -> File:
-    return data_file(reviewed.data_url, of_review(reviewed.make()))
+    return _data_file(reviewed.data_url, of_review(reviewed.make()))
+
+
+def _data_file(url: str, code: CodeData) -> File:
+    file = data_file(url, code)
+    file.is_complete = all(shown.omitted != "missing" for shown in code.files)
+    return file
 
 
 def _blame_file(url: str, named: list[EditedFile], found: Reviews, texts: _Texts) -> File:
@@ -132,7 +143,9 @@ def _blame_file(url: str, named: list[EditedFile], found: Reviews, texts: _Texts
     text = texts.read(path)
     whole = FileData(printable(path), urls.line_anchor(path), [], status="modified")
     reasons: list[Reason] = []
-    if "\0" in text:
+    if text is None:
+        whole.omitted = "missing"
+    elif "\0" in text:
         whole.omitted = "binary"
     elif text.count("\n") > MOST_LINES:
         whole.omitted = "large"
@@ -145,7 +158,7 @@ def _blame_file(url: str, named: list[EditedFile], found: Reviews, texts: _Texts
         shown = _shown(lines, explained.held, found.shows_code)
         whole.hunks = [HunkData(1, "", " " * len(lines), shown, list(map(by_line.get, range(1, len(lines) + 1))))]
     summaries = {session.identity: session.summary for one in named for session in one.sessions}
-    return data_file(url, _with_reasons([whole], reasons, summaries, SHORT_QUOTE))
+    return _data_file(url, _with_reasons([whole], reasons, summaries, SHORT_QUOTE))
 
 
 def _edits_by_session(named: list[EditedFile], found: Reviews) -> list[list[files.ExplainedEdit]]:
