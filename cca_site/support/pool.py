@@ -16,7 +16,7 @@ Progress = Callable[[int, int], None]  # is told how much of a job is done, and 
 _MOST_PROCESSES = 16
 _LEAST_BYTES = {"fork": 4 << 20, "spawn": 48 << 20}  # of a job that is worth starting processes for, by start method
 _LARGEST_BATCH = 16  # items
-_job: Callable[[Any], Any]  # in a worker, what it runs
+_job: Callable[[Any], Any] | None = None  # in a worker, what it runs
 
 
 def cores() -> int:
@@ -38,7 +38,7 @@ def each(job: Callable[[T], R], items: Sequence[T], size: int, *, only_forked: b
     # Forking is ten times quicker, but is safe only on Linux and with no other thread.
     forced = os.environ.get("CCA_START_METHOD")  # for tests: processes are used however small the job
     method = forced or ("fork" if sys.platform == "linux" and threading.active_count() == 1 else "spawn")
-    workers = min(cores(), len(items))
+    workers = min(cores(), len(items)) if _job is None else 1  # a worker starts none of its own
     is_worth_it = workers > 1 and (forced or size >= _LEAST_BYTES[method])
     if not is_worth_it or (only_forked and method != "fork"):
         return map(job, items)
@@ -91,4 +91,5 @@ def _end_with_parent() -> None:
 
 
 def _run(batch: Sequence[Any]) -> list[Any]:
+    assert _job
     return [_job(item) for item in batch]

@@ -20,6 +20,20 @@ def test_a_workers_death_is_explained(monkeypatch):
         list(pool.each(os._exit, [1, 1], 0))
 
 
+def is_done_in_this_process(count):
+    return set(pool.each(process_id, range(count), 0)) == {os.getpid()}
+
+
+def process_id(_):
+    return os.getpid()
+
+
+def test_a_worker_starts_no_workers(monkeypatch):
+    monkeypatch.setenv("CCA_JOBS", "2")
+    monkeypatch.setenv("CCA_START_METHOD", "spawn")
+    assert list(pool.each(is_done_in_this_process, [2, 2], 0)) == [True, True]
+
+
 def test_the_longest_items_do_not_go_to_one_worker():
     batches = list(pool._batches(range(1000), 4))
     assert [list(batch) for batch in batches[:4]] == [[0], [1], [2], [3]]
