@@ -10,7 +10,6 @@ from itertools import islice
 from msgspec import Struct
 
 from cca_site.analysis.accounting.ledger import Account, CostLedger
-from cca_site.analysis.actions import phrases
 from cca_site.analysis.pricing import PICO
 from cca_site.analysis.threads.trace import Call
 from cca_site.insights import causes
@@ -19,6 +18,7 @@ from cca_site.insights.linters import FORMATTING
 from cca_site.model import Edit, Event, urls
 from cca_site.model.facts import shell
 from cca_site.model.facts.checkouts import Checkout
+from cca_site.support.lines import opening
 
 LOOK_AHEAD = 25  # calls in which a fix is looked for
 SOON = 6  # calls within which another path or command counts as a second try
@@ -67,7 +67,7 @@ class _Thread:
             if cause.kind == "path" and self._exists(cause.subject):  # a look before making a file is no mistake
                 continue
             call = self.calls[index]
-            example = phrases.short(cause.example, _EXAMPLE_LENGTH)
+            example = opening(cause.example, _EXAMPLE_LENGTH)
             cost = self._cost_of_reading(call)
             usd = cost / sharing[call.request] / PICO if cost else None
             yield (
@@ -144,10 +144,10 @@ class _Thread:
         if call.kind == "shell" and cause.subject == FORMATTING:
             commands = (" ".join(step.words[:4]) for step in shell.steps_of(call.event))
             command = next(filter(_REWRITES_CODE.search, commands), None)
-            return Fix("command", phrases.short(command, _FIX_LENGTH), self._place(call)) if command else None
+            return Fix("command", opening(command, _FIX_LENGTH), self._place(call)) if command else None
         for edit in call.event.edits or ():
             if posixpath.basename(edit.path) in cause.example:
-                return Fix("edit", phrases.short(_telling_line(edit, cause), _FIX_LENGTH), self._place(call))
+                return Fix("edit", opening(_telling_line(edit, cause), _FIX_LENGTH), self._place(call))
         return None
 
     def _other_command(self, failed: Call, cause: Cause, later: Iterator[Call]) -> Fix | None:
@@ -160,9 +160,9 @@ class _Thread:
                 is_like = any(2 * len(set(words) & set(old)) > max(len(old), len(words)) for old in tried)
                 if is_like and words not in tried:
                     if cause.kind == "program" and any(words[1:] == old[1:] for old in tried):
-                        return Fix("command", phrases.short(words[0], _FIX_LENGTH), self._place(call))
+                        return Fix("command", opening(words[0], _FIX_LENGTH), self._place(call))
                     command = " ".join(map(self._shorten, words))
-                    return Fix("command", phrases.short(command, _FIX_LENGTH), self._place(call))
+                    return Fix("command", opening(command, _FIX_LENGTH), self._place(call))
         return None
 
     def _shorten(self, word: str) -> str:

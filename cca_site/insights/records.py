@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from cca_site.analysis.accounting.findings import lost_caches
 from cca_site.analysis.accounting.ledger import DEFAULT_RATIO, Account, CostLedger
-from cca_site.analysis.actions import intent, phrases
+from cca_site.analysis.actions import intent
 from cca_site.analysis.pricing import Cost, Prices
 from cca_site.analysis.study import SessionAnalysis
 from cca_site.analysis.threads import branches, tools, turns
@@ -16,6 +16,7 @@ from cca_site.insights import advice, failures, replay
 from cca_site.insights.evidence import LONG_LINE, QUARTER_HOUR, Correction, When
 from cca_site.insights.failures import Failure
 from cca_site.model import Event, Session, Summary, Usage, totals, urls
+from cca_site.support.lines import opening
 
 _CORRECTION_LENGTH = 300
 _LONGEST_NOTE = 500  # characters that a client puts after a built-in command, such as /clear
@@ -71,7 +72,7 @@ def make(study: SessionAnalysis, summary: Summary, cuts: Sequence[int] = ()) -> 
         corrections=[
             Correction(
                 _when(summary, session, said.event),
-                phrases.short(said.text, _CORRECTION_LENGTH),
+                opening(said.text, _CORRECTION_LENGTH),
                 urls.in_session(None, said.event.key),
             )
             for said in intent.statements(session)

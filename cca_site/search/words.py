@@ -19,7 +19,7 @@ _FOREIGN = re.compile(r"[^\0-\x7f][^\0-\x7f]*")  # a single first character lets
 _HUMP = re.compile(r"[A-Z](?:(?<=[a-z0-9].)|(?<=[A-Z].)(?=[a-z]{2}))")
 _GAP = re.compile(r"[\0-,.:-^`{-\x7f]+")  # all of lower-case ASCII but letters, digits, `_`, `-` and `/`
 _TOKEN_BYTES = bytes(code if code > 127 or chr(code).isalnum() or chr(code) in "_-/" else 32 for code in range(256))
-_LINE_NUMBER_MARK = "→"  # as in 12→import, which would make each line's first word a token of its own
+_LINE_NUMBER_MARK = "→".encode()  # as in 12→import, which would make each line's first word a token of its own
 _REMEMBERED = 1 << 17  # tokens whose expansions are kept in memory
 _PIECE = 1 << 16  # bytes that are split at once; a list of all of a long text's tokens would be many times its size
 
@@ -70,7 +70,7 @@ def tokens(texts: list[str], *, keep_paths: bool = True) -> set[bytes]:
     table = _TOKEN_BYTES if keep_paths else _TOKEN_BYTES.replace(b"/", b" ")
     found: set[bytes] = set()
     for text in texts:
-        spaced = text.replace(_LINE_NUMBER_MARK, " ").encode().translate(table)
+        spaced = text.encode().replace(_LINE_NUMBER_MARK, b" ").translate(table)
         start = 0
         while (end := spaced.find(b" ", start + _PIECE)) >= 0:
             found.update(spaced[start:end].split())

@@ -3,9 +3,10 @@
 import re
 from collections.abc import Iterator
 
-from cca_site.support.text import printable
+from cca_site.support.text import clip, printable
 
 MOST_PER_COLUMN = 8  # characters; only so much of a long text is looked at to fill a given width
+_VISIBLE = re.compile(r"\S")
 _PAINT = re.compile(r"\x1b\[[\d;]*m")
 # Text without these takes one column a character, and needs none of wcwidth's slowly imported tables.
 _UNUSUAL = re.compile("[^ -~\xa0-\xac\xae-\u02ff\u2010-\u2027\u2190-\u21ff\u2212\u2500-\u25fc\u2713\u2717]")
@@ -16,6 +17,13 @@ def line(text: str | None) -> str:
     if not text:
         return ""
     return " ".join((text if text.isprintable() else printable(text)).split())
+
+
+def opening(text: str, length: int) -> str:
+    """The start of a text on one line, in at most `length` characters. Only the start is read."""
+    first = _VISIBLE.search(text)
+    start = first.start() if first else 0
+    return clip(" ".join(text[start : start + MOST_PER_COLUMN * length].split()), length, trim=True)
 
 
 def columns(text: str) -> int:

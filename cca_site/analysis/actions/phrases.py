@@ -5,8 +5,8 @@ import re
 from cca_site.analysis.actions.activity import relative
 from cca_site.analysis.threads import tools
 from cca_site.analysis.threads.trace import Call
-from cca_site.support.lines import MOST_PER_COLUMN
-from cca_site.support.text import clip, clip_start, compact, duration, plural
+from cca_site.support.lines import opening
+from cca_site.support.text import clip_start, compact, duration, plural
 
 LENGTH = 60  # characters of a command, path or task that a finding quotes
 _LONG_PAUSE = 120  # minutes from which a pause is given in hours
@@ -28,20 +28,20 @@ GROUPS = {
 }
 
 
-def short(text: str, length: int = LENGTH) -> str:
-    """The start of a text, on one line."""
-    return clip(" ".join(text[: MOST_PER_COLUMN * length].split()), length, trim=True)
+def short(text: str) -> str:
+    """As much of a text as a finding quotes."""
+    return opening(text, LENGTH)
 
 
 def target(source: str, cwd: str | None, call: Call, length: int = LENGTH) -> str:
     """What a call acted on. A path is cut from the left, so that the file's name survives."""
     text = tools.target(source, call.event)
     if call.kind in ("read", "edit"):
-        return short(clip_start(relative(text, cwd), length), length)
+        return opening(clip_start(relative(text, cwd), length), length)
     if cwd and len(cwd) > 1 and cwd in text:
         here = "./" if call.kind == "shell" else ""  # run.sh is another command than ./run.sh
         text = re.sub(rf"(?<![\w./~-]){re.escape(cwd)}/", here, text.removeprefix(f"cd {cwd} && "))
-    return short(text, length)
+    return opening(text, length)
 
 
 def action(source: str, cwd: str | None, call: Call) -> str:

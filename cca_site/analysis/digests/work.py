@@ -22,6 +22,7 @@ from cca_site.model import Event, Session, Summary
 from cca_site.model.facts.commits import Commit
 from cca_site.model.facts.plans import request_in
 from cca_site.model.urls import in_session, thread_stem
+from cca_site.support.lines import opening
 
 PROMPT_LENGTHS = (220, 100, 100)  # of the prompts that are shown; the first says the most
 REPLY_LENGTH, COMMAND_LENGTH, ASKED_LENGTH = 200, 120, 160  # characters that a digest keeps of each
@@ -53,13 +54,6 @@ def digest(study: SessionAnalysis, summary: Summary) -> Digest:
         causes=_causes(study.findings),
         tools={use.name: (use.calls, use.failures) for use in used},
     )
-
-
-def opening(text: str, length: int) -> str:
-    """The start of a text, on one line."""
-    text = text.strip()
-    line = " ".join(text[: 2 * length].split())
-    return line if len(line) <= length and len(text) <= 2 * length else line[: length - 1].rstrip() + "…"
 
 
 def _works(study: SessionAnalysis, summary: Summary) -> list[BranchDigest]:

@@ -68,7 +68,7 @@ def add_text(
     queued: bool = False,
 ) -> None:
     """Add the events for some text: one prompt at most, and one for each thing that the client wrapped."""
-    words = [rest for text in texts if (rest := _unwrap(state, record, at, text)).strip()]
+    words = [rest for text in texts if (rest := _unwrap(state, record, at, text)) and not rest.isspace()]
     if not (words or images):
         return
     text = "\n\n".join(words)
