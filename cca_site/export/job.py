@@ -96,8 +96,12 @@ class Job(Struct, kw_only=True):
         has_gaps = any(document.gaps for document in stored.documents.values())
         is_outdated = stored.differs or self._subagents_changed(stored)
         if not fresh and not stored.secrets and (has_gaps or not is_outdated):
-            return stored, self._as_they_are(stored)
-        return stored, self._render(stored, fresh)
+            files = self._as_they_are(stored)
+        else:
+            files = self._render(stored, fresh)
+        if self.preview is None:
+            stored.check_untouched()
+        return stored, files
 
     def _read(self, task: Task, outcome: TaskResult) -> Session | None:
         """Read the session from every place in the histories that holds it."""

@@ -79,6 +79,11 @@ class StoredSession:
         """The file as it is, from the backup if the archive lacks it."""
         return _read(self.archive, file) or self._read_backup(file)
 
+    def check_untouched(self) -> None:
+        """Raise CcaError if a file was saved since `load` read it, because writing it now would lose that edit."""
+        for file in self.in_archive:
+            self._expect(file, digest_pieces(self.archive.pieces(file)))
+
     def _ours(self, file: str, data: bytes, fresh: Session | None, recent: "Recent | None") -> Document | None:
         """A file that is as we wrote it. What the history or a watcher's memory holds is not redacted again."""
         document = recent.document(self.path, file, data) if recent else None
@@ -143,9 +148,12 @@ class StoredSession:
     def _read_again(self, file: str) -> bytes:
         """The bytes of the archive's file that `load` has already seen."""
         data = self.archive.read(file)
-        if digest(data) != self.in_archive[file]:
-            raise CcaError(f"{self.archive.root / file}: it changed while it was being read; export again")
+        self._expect(file, digest(data))
         return data
+
+    def _expect(self, file: str, found: bytes) -> None:
+        if found != self.in_archive[file]:
+            raise CcaError(f"{self.archive.root / file}: it changed while it was being read; export again")
 
     def _backup_pieces(self, file: str) -> Iterable[bytes]:
         return self.backup.pieces(self.backup_file(file)) if self.backup else ()

@@ -22,7 +22,7 @@ class Page(NamedTuple):
 
 
 class PageFamily(NamedTuple):
-    """A folder of pages. `view(contents)` gives a `context.Member` for each address.
+    """A folder of pages. `view(contents)` gives a `context.FamilyPage` for each address.
 
     A build renders a member only if its inputs have changed. Without a template, a member's view gives its file.
     """

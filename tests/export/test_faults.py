@@ -10,6 +10,7 @@ import sys
 
 import pytest
 
+from cca_site.archive import store
 from cca_site.archive.store import Archive
 from tests.export.test_export import LOG, git, ids
 from tests.histories import Transcript, tree
@@ -216,6 +217,25 @@ def test_an_exported_archive_can_be_listed_on_a_full_disk(repo, transcripts, exp
         command, cwd=repo, capture_output=True, check=True, preexec_fn=lambda: resource.setrlimit(*limit)
     )
     assert len(json.loads(listed.stdout)) == 3
+
+
+def test_an_edit_that_is_saved_while_its_session_is_merged_stays(transcript, export, archive, monkeypatch):
+    transcript.turn("Use the alpha key.")
+    (file,) = (archive.root / path for path in export().new)
+    transcript.turn("Go on.")
+    render = store.render
+
+    def save_meanwhile(*arguments):
+        file.write_bytes(file.read_bytes().replace(b"alpha ", b""))
+        return render(*arguments)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(store, "render", save_meanwhile)
+        (failure,) = export().failures
+    assert "changed while it was being read" in failure
+    assert not export().failures
+    assert b"Go on." in file.read_bytes()
+    assert b"alpha" not in file.read_bytes()
 
 
 def test_a_file_that_is_saved_again_during_an_export_keeps_both_edits(transcript, export, archive, monkeypatch):
