@@ -9,7 +9,7 @@ from benchmarks.figures import seconds, share
 from benchmarks.suites.browser import PERIODS, page_figures
 from benchmarks.suites.review import BRANCH, commit_pull_request
 from cca_site.analysis.pricing import Prices
-from cca_site.analysis.study import SessionAnalysis
+from cca_site.analysis.session import SessionAnalysis
 from cca_site.archive.store import Archive
 from cca_site.insights import gather, records, report
 
@@ -30,15 +30,15 @@ def _added_to_a_build(bench, place):
     build = bench.best(place.first_build)
     archive, prices, sessions, cpu = Archive(place.repo / "sessions"), Prices(), [], 0
     for summary in archive.summaries():
-        study = SessionAnalysis(archive.load(summary.path), prices)
-        assert study.ledger  # which the session's pages need anyway
-        cpu += timing.call(_record, study, summary, sessions).cpu
+        analysis = SessionAnalysis(archive.load(summary.path), prices)
+        assert analysis.ledger  # which the session's pages need anyway
+        cpu += timing.call(_record, analysis, summary, sessions).cpu
     cpu += timing.call(_report, sessions).cpu
     return share("CPU time that the insights add to a first build", cpu, build.cpu - cpu, 10)
 
 
-def _record(study, summary, sessions):
-    sessions.append((summary, records.make(study, summary)))
+def _record(analysis, summary, sessions):
+    sessions.append((summary, records.make(analysis, summary)))
 
 
 def _report(sessions):

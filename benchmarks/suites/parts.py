@@ -105,7 +105,7 @@ class Parts:
     def _build(self, path):
         session = self._timed("Build: reading the archive", self.archive.load, path)
         family = Family(session, self.site, TABS)
-        self._timed(ANALYSIS, lambda: (family.study.ledger, family.study.findings, family.study.files))
+        self._timed(ANALYSIS, lambda: (family.analysis.ledger, family.analysis.findings, family.analysis.files))
         for view in family.views:
             self._pages(TAB_PARTS["viewer"], lambda view: list(thread_data.of(view).files()), view)
             for tab in TABS:  # the viewer is first, and pays for what all share
@@ -113,7 +113,7 @@ class Parts:
                     self._pages(TAB_PARTS[tab.name], tab.render, view)
             self._move_inspector_data(view)
         summary = totals.summarize(session, path)
-        digest = self._timed(REPORTS, work.digest, family.study, summary)
+        digest = self._timed(REPORTS, work.digest, family.analysis, summary)
         digest.words = self._timed(
             SEARCH, lambda: search_words.store(search_words.gather(session, summary), self.words)
         )

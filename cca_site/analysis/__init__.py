@@ -1,4 +1,4 @@
 """Pure calculations on sessions.
 
-Other packages import only: accounting, actions, digests, lists, pricing, recap, study, threads.
+Other packages import only: accounting, actions, digests, lists, pricing, recap, session, threads.
 """

@@ -10,7 +10,7 @@ from cca_site.analysis.accounting.findings import lost_caches
 from cca_site.analysis.accounting.ledger import DEFAULT_RATIO, Account, CostLedger
 from cca_site.analysis.actions import intent
 from cca_site.analysis.pricing import Cost, Prices
-from cca_site.analysis.study import SessionAnalysis
+from cca_site.analysis.session import SessionAnalysis
 from cca_site.analysis.threads import branches, tools, turns
 from cca_site.insights import advice, failures, replay
 from cca_site.insights.evidence import LONG_LINE, QUARTER_HOUR, Correction, When
@@ -46,9 +46,9 @@ class Record(Struct, array_like=True, gc=False):
     corrections: list[Correction]
 
 
-def make(study: SessionAnalysis, summary: Summary, cuts: Sequence[int] = ()) -> Record:
+def make(analysis: SessionAnalysis, summary: Summary, cuts: Sequence[int] = ()) -> Record:
     """A session's record. No `Spend` spans one of the sorted times in `cuts`, so a period may begin or end there."""
-    session, ledger = study.session, study.ledger
+    session, ledger = analysis.session, analysis.ledger
     start = replay.starting_context(ledger.accounts[0])
     models = (advice.cheaper_models(model) for model in totals.models(session.subagents))
     loaded = [
@@ -57,7 +57,7 @@ def make(study: SessionAnalysis, summary: Summary, cuts: Sequence[int] = ()) -> 
         if item.kind in ("skill", "mcp")
     ]
     return Record(
-        spends=_spends(ledger, summary, study.prices, start, cuts),
+        spends=_spends(ledger, summary, analysis.prices, start, cuts),
         start=start,
         opens_with_command=_opens_with_command(session),
         wrote_long_lines=any(len(line.strip()) >= LONG_LINE for line in _written_lines(session)),
@@ -67,7 +67,7 @@ def make(study: SessionAnalysis, summary: Summary, cuts: Sequence[int] = ()) -> 
         breakdown=session.context,
         failures=[
             (_when(summary, account.trace.thread, call), failure)
-            for account, call, failure in failures.find(ledger, study.checkout)
+            for account, call, failure in failures.find(ledger, analysis.checkout)
         ],
         corrections=[
             Correction(

@@ -86,7 +86,7 @@ def _records(
 
 
 def _read(prices: Prices, cuts: list[int], job: tuple[Summary, Archive, Stored]) -> tuple["Record", "Footprint"]:
-    from cca_site.analysis.study import SessionAnalysis
+    from cca_site.analysis.session import SessionAnalysis
     from cca_site.insights import records
     from cca_site.review import footprints, writes
 

@@ -13,7 +13,7 @@ from msgspec import Struct, structs
 
 from cca_site.analysis.digests.digest import SiteSession
 from cca_site.analysis.digests.work import digest
-from cca_site.analysis.study import SessionAnalysis
+from cca_site.analysis.session import SessionAnalysis
 from cca_site.archive.store import Archive, Stored
 from cca_site.insights import records
 from cca_site.model import Identity, Session
@@ -57,14 +57,14 @@ class Converter(Struct, dict=True):
         return SavedEvidence(self.site.repository, self.archive) if self.site.repository else None
 
     def _render(self, session: Session, stored: Stored) -> tuple[SiteSession, list[File]]:
-        study = SessionAnalysis(session, self.site.prices)  # shared by the pages and the digest
-        files = render_session(session, self.site, study) if self.write else []
-        summary = structs.replace(study.summary, path=stored.path)
-        facts = digest(study, summary)
+        analysis = SessionAnalysis(session, self.site.prices)  # shared by the pages and the digest
+        files = render_session(session, self.site, analysis) if self.write else []
+        summary = structs.replace(analysis.summary, path=stored.path)
+        facts = digest(analysis, summary)
         facts.stamp = stored.stamp
-        facts.insights = msgspec.msgpack.encode(records.make(study, summary))
+        facts.insights = msgspec.msgpack.encode(records.make(analysis, summary))
         if self._evidence:
-            self._evidence.save(session, study.checkout, stored.stamp)
+            self._evidence.save(session, analysis.checkout, stored.stamp)
         if self.site.search_cache:
             facts.words = words.store(words.gather(session, summary), self.site.search_cache)
         return SiteSession(summary, facts), files

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from cca_site.analysis.study import SessionAnalysis
+from cca_site.analysis.session import SessionAnalysis
 from cca_site.model import Session
 from cca_site.site import thread_data
 from cca_site.site.context import File, Site
@@ -21,8 +21,8 @@ TABS = (
 class SessionPages:
     """The files of a session and its subagents. A build asks for all of them, and a server for one at a time."""
 
-    def __init__(self, session: Session, site: Site, study: SessionAnalysis | None = None) -> None:
-        self._family = Family(session, site, TABS, study)
+    def __init__(self, session: Session, site: Site, analysis: SessionAnalysis | None = None) -> None:
+        self._family = Family(session, site, TABS, analysis)
 
     def all(self) -> Iterator[File]:
         """Render every tab that each thread has, and its data, one after another."""
@@ -43,6 +43,6 @@ class SessionPages:
         return tab.render(view) if tab else []
 
 
-def render(session: Session, site: Site, study: SessionAnalysis | None = None) -> list[File]:
+def render(session: Session, site: Site, analysis: SessionAnalysis | None = None) -> list[File]:
     """Every available tab, for the session and for each of its subagents."""
-    return list(SessionPages(session, site, study).all())
+    return list(SessionPages(session, site, analysis).all())

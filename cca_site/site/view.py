@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from cca_site.analysis.accounting.ledger import Account
 from cca_site.analysis.actions.activity import FileChanges
 from cca_site.analysis.pricing import Cost
-from cca_site.analysis.study import SessionAnalysis
+from cca_site.analysis.session import SessionAnalysis
 from cca_site.analysis.threads import agents
 from cca_site.analysis.threads.timeline import Timeline
 from cca_site.analysis.threads.turns import results
@@ -36,9 +36,11 @@ class Family:
     A view refers to it only weakly, so that a large session is freed with its family, and not by a later collection.
     """
 
-    def __init__(self, session: Session, site: Site, tabs: Sequence[Tab], study: SessionAnalysis | None = None) -> None:
+    def __init__(
+        self, session: Session, site: Site, tabs: Sequence[Tab], analysis: SessionAnalysis | None = None
+    ) -> None:
         self.session, self.site, self.tabs = session, site, tabs
-        self.study = study or SessionAnalysis(session, site.prices)
+        self.analysis = analysis or SessionAnalysis(session, site.prices)
         self.views = [View(self, thread) for thread in session.threads]
         self.agents = {view.thread.id: view for view in self.views[1:]}
         self.rates = totals.own_rates(session.threads)
@@ -57,7 +59,7 @@ class Family:
 
     @cached_property
     def accounts(self) -> dict[str | None, Account]:
-        return {account.trace.agent: account for account in self.study.ledger.accounts}
+        return {account.trace.agent: account for account in self.analysis.ledger.accounts}
 
     @cached_property
     def tree(self) -> list[dict[str, Any]]:
@@ -71,7 +73,7 @@ class Family:
     @cached_property
     def repository_url(self) -> str | None:
         """The repository's address on its host, if the session's pull requests are all in one."""
-        return urls.repository_of(pr.url or "" for pr in self.study.summary.prs)
+        return urls.repository_of(pr.url or "" for pr in self.analysis.summary.prs)
 
     def cost(self, requests: Iterable[Usage]) -> Cost:
         """What some requests cost, at the prices that the session recorded if it did."""
@@ -117,7 +119,7 @@ class View:
     def accounts(self) -> list[Account]:
         """The cost accounts of this thread, then of the subagents under it."""
         if self.agent_id is None:
-            return self.family.study.ledger.accounts
+            return self.family.analysis.ledger.accounts
         return [self.family.accounts[view.agent_id] for view in (self, *self.descendants())]
 
     def path(self, tab: str = "viewer") -> str:
@@ -139,7 +141,7 @@ class View:
     def summary(self) -> Summary:
         """Its figures, with those of the subagents under it."""
         if self.agent_id is None:
-            return self.family.study.summary
+            return self.family.analysis.summary
         below = [view.thread for view in self.descendants()]
         return totals.summarize(replace(self.thread, subagents=below))
 
@@ -151,8 +153,8 @@ class View:
     def files(self) -> list[FileChanges]:
         """The files that it and the subagents under it changed, the most changed first."""
         if self.agent_id is None:
-            return self.family.study.files
-        return self.family.study.files_changed_in([account.trace for account in self.accounts()])
+            return self.family.analysis.files
+        return self.family.analysis.files_changed_in([account.trace for account in self.accounts()])
 
     @cached_property
     def own_usage(self) -> list[Bucket]:

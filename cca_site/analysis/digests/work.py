@@ -14,7 +14,7 @@ from cca_site.analysis.actions.activity import FileChanges
 from cca_site.analysis.actions.verdicts import TestRun
 from cca_site.analysis.digests.digest import BranchDigest, CommitDigest, Digest, FileDigest, Remark, TestRunDigest
 from cca_site.analysis.lists import shares
-from cca_site.analysis.study import SessionAnalysis
+from cca_site.analysis.session import SessionAnalysis
 from cca_site.analysis.threads import branches
 from cca_site.analysis.threads.branches import counted_under
 from cca_site.analysis.threads.trace import Call
@@ -39,31 +39,31 @@ class _Done(NamedTuple):
     test: TestRun | None  # the last
 
 
-def digest(study: SessionAnalysis, summary: Summary) -> Digest:
+def digest(analysis: SessionAnalysis, summary: Summary) -> Digest:
     """Make a session's digest. A build does so right after the session's own pages, while it is in memory."""
-    session = study.session
-    used = study.tools if summary.totals.errors is not None else []
+    session = analysis.session
+    used = analysis.tools if summary.totals.errors is not None else []
     return Digest(
         stem=thread_stem(session.source, session.id),
         asked=opening(
             next((request_in(e.text) for e in session.events if e.kind == "prompt" and e.text), ""), ASKED_LENGTH
         ),
-        shares=shares.split(session, summary, study.prices),
-        works=_works(study, summary),
-        findings=[_remark(item) for item in study.findings if item.kind not in ROUTINE][:FINDINGS],
-        causes=_causes(study.findings),
+        shares=shares.split(session, summary, analysis.prices),
+        works=_works(analysis, summary),
+        findings=[_remark(item) for item in analysis.findings if item.kind not in ROUTINE][:FINDINGS],
+        causes=_causes(analysis.findings),
         tools={use.name: (use.calls, use.failures) for use in used},
     )
 
 
-def _works(study: SessionAnalysis, summary: Summary) -> list[BranchDigest]:
-    session = study.session
+def _works(analysis: SessionAnalysis, summary: Summary) -> list[BranchDigest]:
+    session = analysis.session
     names = list(dict.fromkeys([branches.first_branch(summary), *branches.shown_under(summary)]))
     if len(names) > 1:
-        split = _BranchSplitter(study, summary)
+        split = _BranchSplitter(analysis, summary)
         return [split.work(name, summary) for name in names]
-    done = _Done(study.files, study.commits, verdicts.last_test_run(study.traces, study.checkout))
-    work = _work(session, names[0], session.events, done, study.findings)
+    done = _Done(analysis.files, analysis.commits, verdicts.last_test_run(analysis.traces, analysis.checkout))
+    work = _work(session, names[0], session.events, done, analysis.findings)
     work.prs = [pr.url or f"#{pr.number}" for pr in summary.prs]
     return [work]
 
@@ -71,8 +71,8 @@ def _works(study: SessionAnalysis, summary: Summary) -> list[BranchDigest]:
 class _BranchSplitter:
     """Shares out a session that switched branches. It goes through the events once, however many those are."""
 
-    def __init__(self, study: SessionAnalysis, summary: Summary) -> None:
-        self.study, self.session = study, study.session
+    def __init__(self, analysis: SessionAnalysis, summary: Summary) -> None:
+        self.analysis, self.session = analysis, analysis.session
         self.where: dict[tuple[str | None, str | None], str | None] = {}  # by subagent and key
         self.opened: dict[object, str | None] = {}  # by a pull request's URL
         self.last: str | None = None  # takes what was recorded without the call that made it
@@ -97,21 +97,21 @@ class _BranchSplitter:
                 if event.kind in ("prompt", "command") and _asking([event]):
                     prompt, command = (event, None) if event.kind == "prompt" else (prompt, event)
         self.calls: dict[tuple[str | None, str | None], list[Call]] = {}  # by subagent and branch
-        for trace in study.traces:
+        for trace in analysis.traces:
             for call in trace.calls:
                 self.calls.setdefault((trace.agent, self.where[trace.agent, call.event.key]), []).append(call)
         requests = (usage for thread in self.session.threads for usage in thread.requests)
         busiest = Counter(counted_under(summary, usage) for usage in requests).most_common(MOST_AUDITED)
         self.audited = {name for name, _ in busiest}
-        self.edits = [replace(t, calls=[call for call in t.calls if call.event.edits]) for t in study.traces]
+        self.edits = [replace(t, calls=[call for call in t.calls if call.event.edits]) for t in analysis.traces]
 
     def work(self, name: str | None, summary: Summary) -> BranchDigest:
-        study, events = self.study, self.events.get(name, [])
-        traces = [replace(trace, calls=self.calls.get((trace.agent, name), [])) for trace in study.traces]
+        analysis, events = self.analysis, self.events.get(name, [])
+        traces = [replace(trace, calls=self.calls.get((trace.agent, name), [])) for trace in analysis.traces]
         done = _Done(
-            files=study.files_changed_in(traces),
-            commits=[item for item in study.commits if self.branch(item.agent, item.key) == name],
-            test=verdicts.last_test_run(traces, study.checkout),
+            files=analysis.files_changed_in(traces),
+            commits=[item for item in analysis.commits if self.branch(item.agent, item.key) == name],
+            test=verdicts.last_test_run(traces, analysis.checkout),
         )
         work = _work(self.session, name, events, done, self.findings(name, summary))
         work.time = self.began.get(name) or work.time
@@ -128,7 +128,7 @@ class _BranchSplitter:
         """What explains the cost of the requests that were made on a branch."""
         if name not in self.audited:
             return []
-        share = ledger.share_of(self.study.ledger, lambda usage: counted_under(summary, usage) == name)
+        share = ledger.share_of(self.analysis.ledger, lambda usage: counted_under(summary, usage) == name)
         return find(share)
 
     def branch(self, agent: str | None, key: str | None) -> str | None:
@@ -136,12 +136,12 @@ class _BranchSplitter:
 
     def uncommitted(self, time: int) -> list[FileDigest]:
         """What was changed between the last commit and that time."""
-        since = max((item.time for item in self.study.commits if item.time and item.time < time), default=0)
+        since = max((item.time for item in self.analysis.commits if item.time and item.time < time), default=0)
         traces = [
             replace(trace, calls=[call for call in trace.calls if since < (call.event.time or 0) < time])
             for trace in self.edits
         ]
-        return _changes(self.study.files_changed_in(traces))
+        return _changes(self.analysis.files_changed_in(traces))
 
 
 def _work(

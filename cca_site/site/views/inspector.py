@@ -20,7 +20,7 @@ _DOWNLOADED = ("version", "role", "parent", "spawn", "fork_of", "commits", "prs"
 
 def about(view: View) -> dict[str, Any]:
     """A thread's figures for the inspector. `CcaAbout` in js/core/thread.js. What is empty is left out."""
-    thread, study = view.thread, view.family.study
+    thread, analysis = view.thread, view.family.analysis
     facts = {
         "title": view.family.views[0].title,
         "summary": replace(view.summary, usage=[], rates={}),
@@ -37,8 +37,8 @@ def about(view: View) -> dict[str, Any]:
         "context": thread.context,
         "setup": [(item.kind, item.name) for item in thread.setup],
         "agents": _agents(view) if view.summary.subagents else None,
-        "tasks": _touched(view, study.tasks),
-        "cron": _touched(view, study.cron),
+        "tasks": _touched(view, analysis.tasks),
+        "cron": _touched(view, analysis.cron),
     }
     return {name: value for name, value in facts.items() if value}
 

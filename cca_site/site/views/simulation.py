@@ -52,7 +52,7 @@ def unavailable(thread: View) -> str | None:
         return (
             _NO_USAGE if unavailable(thread.family.views[0]) else "A subagent's calls are in the session's simulation."
         )
-    accounts = thread.family.study.ledger.accounts
+    accounts = thread.family.analysis.ledger.accounts
     if not any(account.steps for account in accounts):
         if thread.summary.usage:
             agent = registry.label(thread.session.source)
@@ -83,7 +83,7 @@ def view(thread: View) -> SimulationView:
 
 def script_data(main: View) -> ScriptData:
     """Build a session's simulation. Raises ValueError if it recorded no usage."""
-    ledger = main.family.study.ledger
+    ledger = main.family.analysis.ledger
     built = simulation.build(ledger)
     if built is None:
         raise ValueError(_NO_USAGE)

@@ -10,13 +10,13 @@ class Scope:
     """The accounts, findings and tools of one dashboard's threads."""
 
     def __init__(self, view: View) -> None:
-        study = view.family.study
+        analysis = view.family.analysis
         self.view = view
         self.accounts = view.accounts()  # its own thread's is first
         if view.agent_id is None:
-            self.findings, self.tools = study.findings, study.tools
+            self.findings, self.tools = analysis.findings, analysis.tools
         else:
-            self.findings = findings.find(study.ledger, view.agent_id)
+            self.findings = findings.find(analysis.ledger, view.agent_id)
             self.tools = activity.used_tools([account.trace for account in self.accounts])
         self.by_request = any(account.steps for account in self.accounts)  # usage is known for each model call
         self.costs = [breakdown.costs(account) for account in self.accounts]
