@@ -3,7 +3,8 @@
 changes = Changes(root)
 review = Reviewer.of_workspace(workspace, library).review(changes.find("12"), prices)
 
-Other packages import only: commits, contents, contribution, diff, footprints, members, result, reviewer, writes.
+Other packages import only: branches, commits, contents, contribution, diff, footprints, members, result, reviewer,
+writes.
 """
 
 from cca_site.review.changes import Change, Changes

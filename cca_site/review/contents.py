@@ -1,5 +1,6 @@
 """Reads files as they are in a commit."""
 
+import logging
 import subprocess
 from collections.abc import Collection
 from contextlib import ExitStack, suppress
@@ -9,6 +10,11 @@ from tempfile import TemporaryFile
 from typing import IO
 
 from cca_site.support import git
+
+log = logging.getLogger(__name__)
+
+_READ_TOGETHER = 40  # files; starting git takes far longer than reading one
+_MOST_AHEAD = 2 << 20  # characters; past this, no further file is read ahead
 
 
 class FileReader(ExitStack):
@@ -56,3 +62,31 @@ class FileReader(ExitStack):
         self.enter_context(job)
         assert job.stdin and job.stdout
         return job.stdin, job.stdout, errors
+
+
+class ReadAhead:
+    """Reads files of one commit. They are asked for in the order of `paths`, so it reads a few at a time."""
+
+    def __init__(self, root: Path, commit: str, paths: list[str]) -> None:
+        self._root, self._commit, self._paths = root, commit, paths
+        self._places = {path: place for place, path in enumerate(paths)}
+        self._ahead: dict[str, str] = {}
+
+    def read(self, path: str) -> str | None:
+        """A file's text, or None if git cannot give it, as in a partial clone whose remote is out of reach."""
+        ahead = self._ahead  # a server's other threads may replace it
+        if path not in ahead:
+            ahead = self._ahead = self._read_from(self._places[path])
+        return ahead.get(path)
+
+    def _read_from(self, start: int) -> dict[str, str]:
+        texts: dict[str, str] = {}
+        try:
+            with FileReader(self._root) as reader:
+                for path in self._paths[start : start + _READ_TOGETHER]:
+                    texts |= reader.read(self._commit, [path])
+                    if sum(map(len, texts.values())) > _MOST_AHEAD:
+                        break
+        except git.GitError as error:
+            log.info("%s", error)
+        return texts

@@ -1,6 +1,7 @@
 """Reads a change's diff from git, redacted."""
 
 import codecs
+import logging
 import re
 from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import cached_property
@@ -11,6 +12,8 @@ from msgspec import Struct
 from cca_site.model.edits import split_lines
 from cca_site.review.writes import keys_of
 from cca_site.support import git
+
+log = logging.getLogger(__name__)
 
 MOST_LINES = 20_000  # a file with more changed lines is only counted
 MOST_BYTES = 4 << 20  # the same for the size of a file that git does not track yet
@@ -87,7 +90,8 @@ def read(
     commits = [base, head] if head else [base]
     try:
         files = _tracked(root, commits, excluded)
-    except git.GitError:
+    except git.GitError as error:
+        log.debug("the diff is read without the files that the clone lacks: %s", error)
         missing = _missing(root, commits, excluded)
         files = _tracked(root, commits, [*excluded, *(file.path for file in missing)]) + missing
     if head is None:

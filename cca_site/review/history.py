@@ -74,7 +74,10 @@ _Stale = tuple[Change, Outline | None]  # a change to look at again, with its la
 
 
 class History:
-    """`stamps` differ whenever a session does. The stamp of `cache` must cover the prices and the redaction."""
+    """The cached reviews of a repository's changes.
+
+    `stamps` differ whenever a session does. The stamp of `cache` must cover the prices and the redaction.
+    """
 
     def __init__(
         self, sessions: Sessions, stamps: Mapping[Identity, str], code: Code, prices: Prices, cache: Cache
@@ -149,7 +152,7 @@ class _Job:
         self.changes = Changes(code.root)
 
     def __getstate__(self) -> dict[str, object]:
-        """A worker that is spawned makes its own reviewer, which does not pickle."""
+        """Pickle all but the reviewer, which cannot be. A worker that is spawned makes its own."""
         return {name: value for name, value in vars(self).items() if name != "reviewer"}
 
     @cached_property

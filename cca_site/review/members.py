@@ -11,6 +11,7 @@ from cca_site.review.authorship import ENOUGH_LINES, Authorship, lasting
 from cca_site.review.changes import Change
 from cca_site.review.footprints import Footprint
 
+HALF = 0.5  # "most of" a change's lines, or of a session's edits, is more than this
 _SHORTEST_HASH = 7
 _MANY_LINES = 5  # distinctive ones; so many count even if a surer author has them too
 _LARGE_PART = 1 / 3  # of a change's lines
@@ -37,13 +38,13 @@ class Member(Struct):
     @property
     def why(self) -> str:
         """Such as "wrote most of its lines; ran on its branch"."""
-        wrote = "wrote most of its lines" if self.part > 0.5 else "wrote some of its lines"
+        wrote = "wrote most of its lines" if self.part > HALF else "wrote some of its lines"
         return "; ".join(_REASONS.get(reason, wrote) for reason in self.reasons)
 
     @property
     def is_mostly_elsewhere(self) -> bool:
         """Whether only its lines tie it to the change, and most of its edits are other work. Sharing it takes a yes."""
-        return self.reasons == ["lines"] and self.share <= 0.5
+        return self.reasons == ["lines"] and self.share <= HALF
 
 
 class Recorded:
@@ -109,7 +110,7 @@ def find(
 
 def _planners(members: Iterable[Member], recorded: Recorded, footprints: Mapping[Identity, Footprint]) -> set[Identity]:
     """The sessions that did nothing but plan what a member then wrote, if most of that is in the change."""
-    authors = (member.summary for member in members if member.share > 0.5)
+    authors = (member.summary for member in members if member.share > HALF)
     named = {(summary.source, summary.planned_in) for summary in authors if summary.planned_in}
     return {who for who in named if who in recorded.summaries and len(lasting(footprints[who])) < ENOUGH_LINES}
 
@@ -117,8 +118,8 @@ def _planners(members: Iterable[Member], recorded: Recorded, footprints: Mapping
 def _is_author(who: Identity, share: float, explained: set[int], authorship: Authorship) -> bool:
     """Whether a session that recorded nothing of a change wrote enough of it."""
     telling, unexplained = authorship.telling[who], authorship.written[who] - explained
-    part, is_most_of_its_work = len(unexplained) / len(authorship.changed), share > 0.5
-    if part >= 0.5 or len(telling) >= _MANY_LINES:
+    part, is_most_of_its_work = len(unexplained) / len(authorship.changed), share > HALF
+    if part >= HALF or len(telling) >= _MANY_LINES:
         return True
     if telling - explained:
         return is_most_of_its_work or len(telling) >= ENOUGH_LINES or part >= _LARGE_PART

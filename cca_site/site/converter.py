@@ -19,8 +19,8 @@ from cca_site.insights import records
 from cca_site.model import Identity, Session
 from cca_site.site import render
 from cca_site.site.context import File, Site
-from cca_site.site.evidence import SavedEvidence
 from cca_site.site.pipeline import Converted, load
+from cca_site.site.saved_edits import SavedEdits
 from cca_site.site.search import words
 from cca_site.site.session import render as render_session
 from cca_site.support.errors import describe
@@ -53,8 +53,8 @@ class Converter(Struct, dict=True):
         return Converted(stored.stamp, listed, written, f"{file} is damaged: {damage}" if damage else "")
 
     @cached_property
-    def _evidence(self) -> SavedEvidence | None:
-        return SavedEvidence(self.site.repository, self.archive) if self.site.repository else None
+    def _saved_edits(self) -> SavedEdits | None:
+        return SavedEdits(self.site.repository, self.archive) if self.site.repository else None
 
     def _render(self, session: Session, stored: Stored) -> tuple[SiteSession, list[File]]:
         analysis = SessionAnalysis(session, self.site.prices)  # shared by the pages and the digest
@@ -63,8 +63,8 @@ class Converter(Struct, dict=True):
         facts = digest(analysis, summary)
         facts.stamp = stored.stamp
         facts.insights = msgspec.msgpack.encode(records.make(analysis, summary))
-        if self._evidence:
-            self._evidence.save(session, analysis.checkout, stored.stamp)
+        if self._saved_edits:
+            self._saved_edits.save(session, analysis.checkout, stored.stamp)
         if self.site.search_cache:
             facts.words = words.store(words.gather(session, summary), self.site.search_cache)
         return SiteSession(summary, facts), files

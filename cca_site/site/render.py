@@ -57,7 +57,10 @@ def to_section(path: str) -> str:
 
 @lru_cache(maxsize=4)
 def environment(look: theme.Theme) -> Environment:
-    """A template is looked for in the user's `custom_dir`, then in the theme. `default:NAME` is always the theme's."""
+    """The Jinja environment of a theme.
+
+    A template is looked for in the user's `custom_dir`, then in the theme. `default:NAME` is always the theme's.
+    """
     ours = PrefixLoader({"default": FileSystemLoader(theme.folder())}, delimiter=":")
     env = _Environment(
         loader=ChoiceLoader([ours, _Loader(look.folders, encoding="utf-8-sig")]),
@@ -138,7 +141,7 @@ class _Unindent(Extension):
 
 def _printable(value: object) -> object:
     """Replace control characters in plain text. Markup is left as it is."""
-    return text.printable(value) if type(value) is str and not value.isprintable() else value
+    return text.printable(value) if type(value) is str else value
 
 
 def _json(value: object) -> str:

@@ -28,7 +28,7 @@ class Repository(Struct):
 
     @classmethod
     def find(cls, workspace: Workspace, *, is_private_site: bool) -> "Repository | None":
-        """None if the code's git is not at hand. A site is private if it is served locally, or encrypted."""
+        """A workspace's repository, if it is at hand. A site is private if it is served locally, or encrypted."""
         stream = workspace.archive / STREAM
         if stream.is_file() and shutil.which("git"):  # whoever can read the archive can read this too
             return cls(replace(workspace, project=Project.find(_imported(stream))), None, shows_code=True)

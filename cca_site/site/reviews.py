@@ -10,17 +10,17 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from cca_site.analysis.digests import branch_work
-from cca_site.analysis.digests.branch_work import FEW_PRS, BranchWork
+from cca_site.analysis.digests.branch_work import BranchWork
 from cca_site.analysis.digests.digest import SiteSession
 from cca_site.archive.store import Archive
 from cca_site.export import patterns
 from cca_site.model import Identity, PullRequest, Session, Summary, urls
-from cca_site.model.facts.checkouts import USUAL_BRANCHES
 from cca_site.review import Change, Code, History, Outline, Review, Reviewer, Sessions
+from cca_site.review.branches import by_pull_request, is_squash_by
 from cca_site.review.members import Recorded
 from cca_site.review.reviewer import own_sessions
 from cca_site.site.context import Contents
-from cca_site.site.evidence import Footprints, SavedEvidence
+from cca_site.site.saved_edits import Footprints, SavedEdits
 from cca_site.support.errors import CcaError
 
 log = logging.getLogger(__name__)
@@ -60,14 +60,14 @@ class Reviews:
     def __init__(self, contents: Contents) -> None:
         self._contents, self._site = contents, contents.site
         self._repository = repository = contents.site.repository
-        self.evidence = SavedEvidence(repository, contents.archive) if repository and contents.archive else None
+        self.saved = SavedEdits(repository, contents.archive) if repository and contents.archive else None
         self.shows_code = bool(repository and repository.shows_code)
 
     @cached_property
     def has_git(self) -> bool:
         """Whether there is a repository with a default branch."""
         try:
-            return self.evidence is not None and self.evidence.changes.default is not None
+            return self.saved is not None and self.saved.changes.default is not None
         except CcaError as error:  # such as a repository of another user's, which git refuses to read
             log.info("the site shows only what the sessions hold: %s", error)
             return False
@@ -77,9 +77,8 @@ class Reviews:
         """The sessions of the repository's project."""
         if not (self._repository and self.has_git):
             return {}
-        listed = {session.identity: session for session in self._contents.sessions}
-        summaries = own_sessions(self._repository.root, [session.summary for session in listed.values()])
-        return {summary.identity: listed[summary.identity] for summary in summaries}
+        summaries = own_sessions(self._repository.root, [session.summary for session in self._listed.values()])
+        return {summary.identity: self._listed[summary.identity] for summary in summaries}
 
     @cached_property
     def code(self) -> Code:
@@ -100,16 +99,16 @@ class Reviews:
     @cached_property
     def outlines(self) -> list[Outline]:
         """As `History.outlines`. Their changes go through `showable` before they are shown."""
-        if not (self.own and self.evidence):
+        if not (self.own and self.saved):
             return []
-        self.evidence.keep_only(self._contents.sessions)
-        return self.history.outlines if self.evidence.changes.exist else []
+        self.saved.keep_only(self._contents.sessions)
+        return self.history.outlines if self.saved.changes.exist else []
 
     @cached_property
     def former_paths(self) -> dict[str, list[str]]:
         """As `Changes.former_paths`, since the first session. Only if there are `own` sessions."""
-        assert self._repository and self.evidence
-        changes = self.evidence.changes
+        assert self._repository and self.saved
+        changes = self.saved.changes
         since = min(filter(None, (session.summary.started for session in self.own.values())), default=0)
         cache = self._repository.cache("renames", f"{changes.default_commit} {since}")
         found = cache.get("paths", dict[str, list[str]])
@@ -177,9 +176,9 @@ class Reviews:
     @cached_property
     def history(self) -> History:
         """The reviews of the repository's changes. Use it only if there are `own` sessions."""
-        assert self._repository and self.evidence
+        assert self._repository and self.saved
         summaries = [session.summary for session in self.own.values()]
-        sessions = Sessions(summaries, Footprints(self.evidence, self.own), partial(_load, self._contents.archive))
+        sessions = Sessions(summaries, Footprints(self.saved, self.own), partial(_load, self._contents.archive))
         stamps = {who: session.digest.stamp for who, session in self.own.items()}
         prices = self._site.prices
         cache = self._repository.cache("reviews", urls.slug(prices.fingerprint, self._redaction))
@@ -211,14 +210,11 @@ class Reviews:
 
     def _add_branches(self, pages: dict[str, Reviewed]) -> None:
         """Give each recorded branch its change. A teammate's clone, and so their project, may have another name."""
-        if not (self._from_git and self.evidence):
+        if not (self._from_git and self.saved):
             return
         by_name = {reviewed.change.branch: reviewed for reviewed in reversed(self._from_git)}
         for branch in self.branches:
-            if (
-                branch.name != self.evidence.changes.default_name
-                and branch.contributions[0].session.identity in self.own
-            ):
+            if branch.name != self.saved.changes.default_name and branch.contributions[0].session.identity in self.own:
                 url = urls.branch_url(branch.project, branch.name, self._site.salt)
                 if reviewed := by_name.get(branch.name) or self._squash_of(branch):
                     pages.setdefault(url, reviewed)
@@ -226,12 +222,7 @@ class Reviews:
     def _squash_of(self, branch: BranchWork) -> Reviewed | None:
         """The squashed commit of a branch, which git does not name: the only one that its sessions mostly wrote."""
         authors = {item.session.identity for item in branch.contributions if item.work.files}
-        found = []
-        for reviewed in self.changes_of(branch):
-            assert reviewed.outline
-            lines = sum(share.lines for who, share in reviewed.outline.shares.items() if who in authors)
-            if reviewed.outline.change.branch is None and 2 * lines > reviewed.outline.traced:
-                found.append(reviewed)
+        found = [one for one in self.changes_of(branch) if one.outline and is_squash_by(one.outline, authors)]
         return found[0] if len(found) == 1 else None
 
     def _add_recorded_pulls(self, pages: dict[str, Reviewed]) -> None:
@@ -251,11 +242,7 @@ class Reviews:
 
     @cached_property
     def _branches_by_pull(self) -> dict[tuple[str | None, str], str]:
-        """The branch on which each pull request was first recorded, unless work starts from it or lands on it."""
-        topics = (branch for branch in self.branches if branch.name not in USUAL_BRANCHES)
-        return {
-            (branch.project, pr): branch.name for branch in topics if len(branch.prs) <= FEW_PRS for pr in branch.prs
-        }
+        return by_pull_request(self.branches)
 
     def _of_recorded(self, url: str, project: str | None, pull: PullRequest, branch: str | None) -> Reviewed:
         change = Change(number=pull.number, branch=branch, repository=pull.repository)
@@ -287,7 +274,7 @@ class Reviews:
         return Reviewer(Sessions(summaries, {}, partial(_load, self._contents.archive)), Code(Path(), str))
 
     def _review_without_git(self, url: str, stamp: str, change: Change, project: str | None) -> Review:
-        """It is saved, since its page and its diff file each need it, perhaps in different workers."""
+        """Review a pull request from its sessions alone. It is saved, since two workers may each need it."""
         key, prices = urls.slug(url), self._site.prices
         cache = self._repository and self._repository.cache(_RECORDED, f"{stamp} {prices.fingerprint}")
         if cache and (saved := cache.get(key, Review)):

@@ -41,6 +41,7 @@ class Files(NamedTuple):
 
 Route = Page | PageFamily | Files
 
+# A build starts on the last first, so the slowest go last.
 ROUTES: tuple[Route, ...] = (
     Files("assets/", "assets:files"),
     Files("sessions.json", "listing:render"),

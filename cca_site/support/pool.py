@@ -5,6 +5,7 @@ import signal
 import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack
 from typing import Any, TypeVar
 
 from cca_site.support.errors import CcaError
@@ -16,6 +17,8 @@ Progress = Callable[[int, int], None]  # is told how much of a job is done, and 
 _MOST_PROCESSES = 16
 _LEAST_BYTES = {"fork": 4 << 20, "spawn": 48 << 20}  # of a job that is worth starting processes for, by start method
 _LARGEST_BATCH = 16  # items
+_FEWEST_BATCHES = 16  # for each worker, so that all end at about the same time
+_ITEMS_PER_STEP = 4  # batches grow by one item each time that every worker has had this many
 _job: Callable[[Any], Any] | None = None  # in a worker, what it runs
 
 
@@ -28,12 +31,15 @@ def cores() -> int:
     return min(available or 1, _MOST_PROCESSES)
 
 
-def each(job: Callable[[T], R], items: Sequence[T], size: int, *, only_forked: bool = False) -> Iterator[R]:
+def each(
+    job: Callable[[T], R], items: Sequence[T], size: int, *, only_forked: bool = False, cleanup: ExitStack | None = None
+) -> Iterator[R]:
     """`job(item)` for each item, in order. The work starts at once, so the caller can do other things meanwhile.
 
     `size` is the number of bytes to get through, and decides whether processes are worth their start. `job` is sent
     to each process once, so it may be a large object with `__call__`; it, the items and the results must pickle.
     With `only_forked` the job need not pickle, and runs in this process where workers cannot inherit it.
+    A caller that may never ask for the results gives a `cleanup`, which ends the workers when it is closed.
     """
     # Forking is ten times quicker, but is safe only on Linux and with no other thread.
     forced = os.environ.get("CCA_START_METHOD")  # for tests: processes are used however small the job
@@ -48,6 +54,8 @@ def each(job: Callable[[T], R], items: Sequence[T], size: int, *, only_forked: b
     from multiprocessing import get_context
 
     pool = ProcessPoolExecutor(workers, get_context(method), _start, (job,))
+    if cleanup is not None:
+        cleanup.callback(pool.shutdown, cancel_futures=True)
     results = pool.map(_run, _batches(items, workers))
 
     def collect() -> Iterator[R]:
@@ -67,9 +75,9 @@ def _batches(items: Sequence[T], workers: int) -> Iterator[Sequence[T]]:
 
     They start small, since callers put the longest items first, and those must be shared out.
     """
-    start, most = 0, max(1, min(_LARGEST_BATCH, len(items) // (workers * 16)))
+    start, most = 0, max(1, min(_LARGEST_BATCH, len(items) // (workers * _FEWEST_BATCHES)))
     while start < len(items):
-        end = start + min(1 + start // (workers * 4), most)
+        end = start + min(1 + start // (workers * _ITEMS_PER_STEP), most)
         yield items[start:end]
         start = end
 

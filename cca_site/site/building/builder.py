@@ -2,7 +2,7 @@
 
 import logging
 import os
-from collections.abc import Generator, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack
 from functools import partial
 from hashlib import blake2b
@@ -23,6 +23,7 @@ from cca_site.site.building.writer import Writer
 from cca_site.site.context import Contents, FamilyPage, File, Site
 from cca_site.site.encryption import sealed
 from cca_site.site.pipeline import Converted
+from cca_site.site.search import index as search_index
 from cca_site.support import dirs, pool
 from cca_site.support.cache import Cache
 from cca_site.support.errors import CcaError
@@ -36,6 +37,7 @@ log = logging.getLogger(__name__)
 # The pool counts work in bytes of archive. These take about as long as that many bytes do to convert:
 _MEMBER_SIZE = 30_000  # a family's page
 _LISTED_SIZE = 10_000  # a session's part in the site-wide pages
+_MANY_SESSIONS = 500  # so many fill several segments of the search index
 
 
 class BuildReport(Struct):
@@ -71,7 +73,7 @@ class Build:
         *,
         copy_of: Path | None = None,
     ) -> None:
-        """If `archive` is a passing copy, `copy_of` is the archive whose project's cache to use."""
+        """Prepare a build. If `archive` is a passing copy, `copy_of` is the archive whose project's cache to use."""
         check_apart(archive, site_dir)
         self.archive = Archive(archive)
         fingerprint = pipeline.fingerprint(site, settings, dirs.name_for(archive), vault.lock if vault else None)
@@ -79,8 +81,8 @@ class Build:
         self.site = structs.replace(site, search_cache=self.cache.search)
         self.writer = Writer(site_dir / site.section, self.site, vault)
         self._months = settings.months
-        self._shared = Cache.shared("builds", site_dir)  # which no removal clears under a running build
-        self._staging = StagingFolder(site_dir, site.section, routes.folders(), self._shared.folder / "staging")
+        self._lock_cache = Cache.shared("builds", site_dir)  # which no removal clears under a running build
+        self._staging = StagingFolder(site_dir, site.section, routes.folders(), self._lock_cache.folder / "staging")
         self._cleanup = ExitStack()
         self._stored: dict[str, Stored] = {}
         self._converted: dict[str, Converted] = {}
@@ -90,7 +92,7 @@ class Build:
     def start(self) -> None:
         """Wait for any other build into the same folder, then set workers to render what has changed."""
         try:
-            self._cleanup.enter_context(fasteners.InterProcessLock(self._shared.directory() / "lock"))
+            self._cleanup.enter_context(fasteners.InterProcessLock(self._lock_cache.directory() / "lock"))
         except OSError as error:
             log.debug("building without a lock: %s", error)
         self._cleanup.callback(self._staging.discard)
@@ -119,8 +121,10 @@ class Build:
             left_out=len(self._too_old),
             months=self._months,
         )
+        if len(fresh) >= _MANY_SESSIONS:  # the search page's worker could not share this out, and finds it cached
+            search_index.build(self.contents.sessions[::-1], self.cache.search, self.archive)
         before = self.cache.pages()
-        pages, unwritten = self._render_shared(before)
+        pages, unwritten = self._render_site_wide(before)
         wanted = {file for converted in self._converted.values() for file in converted.files}
         self._staging.publish(wanted.union(pages))
         self.cache.put_sessions(self._converted)
@@ -156,8 +160,7 @@ class Build:
 
         batch.sort(key=lambda stored: -stored.size)  # so that no worker ends alone on a large one
         converter = Converter(self.archive, self.site, self._staged.write, self._forgotten)
-        results = pool.each(converter, batch, sum(stored.size for stored in batch))
-        self._cleanup.callback(_stop, results)
+        results = pool.each(converter, batch, sum(stored.size for stored in batch), cleanup=self._cleanup)
         return zip([stored.path for stored in batch], results, strict=True)
 
     def _shown(self) -> dict[str, SiteSession]:
@@ -180,10 +183,10 @@ class Build:
         self._converted.update(converted)
         return converted
 
-    def _render_shared(self, before: Pages) -> _Rendered:
+    def _render_site_wide(self, before: Pages) -> _Rendered:
         """Have workers render the site-wide pages, and those of the families' pages whose inputs have changed."""
         site_wide = [route for route in routes.ROUTES if not isinstance(route, routes.PageFamily)]
-        jobs = [partial(self._render_route, route, before) for route in reversed(site_wide)]  # search takes longest
+        jobs = [partial(self._render_route, route, before) for route in reversed(site_wide)]  # the slowest first
         size = len(self.contents.sessions) * _LISTED_SIZE
         rendered = _Rendered({}, [])
         versions: dict[str | None, str] = {path: f"{path}:{made.stamp}" for path, made in self._converted.items()}
@@ -232,12 +235,3 @@ def check_apart(archive: Path, site_dir: Path) -> None:
 
 def _hash(inputs: bytes) -> bytes:
     return blake2b(inputs, digest_size=12).digest()
-
-
-def _stop(results: Iterator[Converted]) -> None:
-    if isinstance(results, Generator):
-        try:
-            next(results, None)  # a generator that never started would not end its pool
-        except (CcaError, OSError) as error:  # the build has already reported how it ended
-            log.debug("the workers ended with an error: %s", error)
-        results.close()

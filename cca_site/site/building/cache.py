@@ -27,10 +27,12 @@ Pages = dict[str, Written]  # by address
 
 
 class BuildCache:
-    """The cache of one site folder."""
+    """The cache of one site folder.
+
+    It belongs to the archive's project, so a removal there clears it, and one in another project does not.
+    """
 
     def __init__(self, archive: Path, site_dir: Path, fingerprint: str) -> None:
-        """It belongs to the archive's project, so a removal there clears it, and one in another project does not."""
         self._cache = Cache.of(archive, f"builds/{dirs.name_for(site_dir)}", fingerprint)
         self.search = Cache(self._cache.folder / "search", fingerprint)
 

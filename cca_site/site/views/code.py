@@ -1,6 +1,5 @@
 """Lines of code with the reasons for them, as the data that js/code/ draws: a change's diff, or a file's blame."""
 
-import logging
 from collections.abc import Iterable, Mapping
 from functools import partial
 
@@ -11,7 +10,7 @@ from cca_site.blame import files, hunks
 from cca_site.blame.origins import QUOTE_LENGTH, Quote, Reason
 from cca_site.model import Identity, Summary, urls
 from cca_site.review import FileDiff, Review
-from cca_site.review.contents import FileReader
+from cca_site.review.contents import ReadAhead
 from cca_site.review.diff import MOST_LINES, redact_lines
 from cca_site.site import reviews
 from cca_site.site.context import Contents, FamilyPage, File
@@ -19,15 +18,10 @@ from cca_site.site.data import data_file
 from cca_site.site.reviews import Reviewed, Reviews
 from cca_site.site.views.file import blamed, gathered, under_all_names
 from cca_site.sources import registry
-from cca_site.support.git import GitError
 from cca_site.support.text import clip, clip_start, printable
-
-log = logging.getLogger(__name__)
 
 SHORT_QUOTE = 360  # characters, where a link leads to the whole message
 LONGEST_LINE = 1000  # characters
-_READ_TOGETHER = 40  # files; starting git takes far longer than reading one
-_MOST_AHEAD = 2 << 20  # characters; past this, no further file is read ahead
 
 
 class HunkData(Struct, gc=False):
@@ -81,43 +75,15 @@ def pages(contents: Contents) -> dict[str, FamilyPage]:
         for reviewed in found.pages.values()
     }
     blames = [(file, blame) for file in gathered(contents) if (blame := blamed(file, contents))]
-    texts = _Texts(found, [file.path for file, _ in blames])
+    if not (blames and found.saved):
+        return members
+    texts = ReadAhead(found.code.root, found.saved.changes.default_commit, [file.path for file, _ in blames])
     for file, blame in blames:
         named = under_all_names(file, contents)
         sessions = [session for one in named for session in one.sessions]
         make = partial(_blame_file, blame.data_url, named, found, texts)
         members[blame.data_url] = FamilyPage(sessions, make, blame.stamp)
     return members
-
-
-class _Texts:
-    """Reads files of the default branch. They are asked for in the order of `paths`, so it reads a few ahead."""
-
-    def __init__(self, found: Reviews, paths: list[str]) -> None:
-        self._found, self._paths = found, paths
-        self._places = {path: place for place, path in enumerate(paths)}
-        self._ahead: dict[str, str] = {}
-
-    def read(self, path: str) -> str | None:
-        """A file's text, or None if git cannot give it, as in a partial clone whose remote is out of reach."""
-        ahead = self._ahead  # a server's other threads may replace it
-        if path not in ahead:
-            ahead = self._ahead = self._read_from(path)
-        return ahead.get(path)
-
-    def _read_from(self, path: str) -> dict[str, str]:
-        assert self._found.evidence
-        commit, start = self._found.evidence.changes.default_commit, self._places[path]
-        texts: dict[str, str] = {}
-        try:
-            with FileReader(self._found.code.root) as reader:
-                for other in self._paths[start : start + _READ_TOGETHER]:
-                    texts |= reader.read(commit, [other])
-                    if sum(map(len, texts.values())) > _MOST_AHEAD:
-                        break
-        except GitError as error:
-            log.info("a file is not blamed: %s", error)
-        return texts
 
 
 def of_review(review: Review, quote_length: int = SHORT_QUOTE) -> CodeData:
@@ -137,7 +103,7 @@ def _data_file(url: str, code: CodeData) -> File:
     return file
 
 
-def _blame_file(url: str, named: list[EditedFile], found: Reviews, texts: _Texts) -> File:
+def _blame_file(url: str, named: list[EditedFile], found: Reviews, texts: ReadAhead) -> File:
     """The file as it is on the default branch, as one hunk. `named` has it under its name, then its former ones."""
     path = named[0].path
     text = texts.read(path)
@@ -163,11 +129,11 @@ def _blame_file(url: str, named: list[EditedFile], found: Reviews, texts: _Texts
 
 def _edits_by_session(named: list[EditedFile], found: Reviews) -> list[list[files.ExplainedEdit]]:
     """Each session's edits to a file under any of its names, the oldest session first."""
-    assert found.evidence
+    assert found.saved
     by_session: dict[Identity, list[files.ExplainedEdit]] = {}
     for one in reversed(named):
         for session in reversed(one.sessions):
-            by_session.setdefault(session.identity, []).extend(found.evidence.edits(session, one.path))
+            by_session.setdefault(session.identity, []).extend(found.saved.edits(session, one.path))
     return list(by_session.values())
 
 

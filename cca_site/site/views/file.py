@@ -65,7 +65,7 @@ def pages(contents: Contents) -> dict[str, FamilyPage]:
 def blamed(file: EditedFile, contents: Contents) -> BlameData | None:
     """Where to load a file's blame from; None unless the default branch of the site's repository has the file."""
     found = reviews.of(contents)
-    changes = found.evidence.changes if found.evidence and file.sessions[0].identity in found.own else None
+    changes = found.saved.changes if found.saved and file.sessions[0].identity in found.own else None
     if changes is None or file.path not in changes.files:
         return None
     summaries = [session.summary for named in under_all_names(file, contents) for session in named.sessions]

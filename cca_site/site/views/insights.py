@@ -12,7 +12,7 @@ from cca_site.insights.shipping import ReviewedCode
 from cca_site.model import UNTITLED
 from cca_site.site import data, reviews
 from cca_site.site.context import Contents, File
-from cca_site.site.evidence import Footprints
+from cca_site.site.saved_edits import Footprints
 from cca_site.site.views import common
 from cca_site.support.text import clip, printable
 from cca_site.support.times import DAY
@@ -66,9 +66,9 @@ def view(contents: Contents) -> InsightsView:
 
 def _repository(contents: Contents) -> ReviewedCode | None:
     reviewed, repository = reviews.of(contents), contents.site.repository
-    if repository is None or reviewed.evidence is None or not reviewed.own:
+    if repository is None or reviewed.saved is None or not reviewed.own:
         return None
-    cache, written = repository.cache("insights"), Footprints(reviewed.evidence, reviewed.own)
+    cache, written = repository.cache("insights"), Footprints(reviewed.saved, reviewed.own)
     outlines = [replace(outline, change=reviewed.showable(outline.change)) for outline in reviewed.outlines]
     return ReviewedCode(reviewed.code, outlines, reviewed.history.review, written, cache, repository.project)
 

@@ -23,7 +23,7 @@ class _Edits(Struct):
     left_out: list[str]  # files that it edited, and that git did not have
 
 
-class SavedEvidence:
+class SavedEdits:
     """The saved footprints and edits of a site's sessions.
 
     A getter reads the session again if nothing is saved for it, or if the repository has since gained a file or a
@@ -32,7 +32,7 @@ class SavedEvidence:
 
     def __init__(self, repository: Repository, archive: Archive) -> None:
         self._repository, self._archive = repository, archive
-        self._folder = repository.cache("evidence").folder
+        self._folder = repository.cache("edits").folder
 
     @cached_property
     def changes(self) -> Changes:
@@ -82,13 +82,13 @@ class SavedEvidence:
 class Footprints(Mapping[Identity, Footprint]):
     """Reads each footprint when it is first asked for, so that a build with no change to review reads none."""
 
-    def __init__(self, evidence: SavedEvidence, sessions: dict[Identity, SiteSession]) -> None:
-        self._evidence, self._sessions = evidence, sessions
+    def __init__(self, saved: SavedEdits, sessions: dict[Identity, SiteSession]) -> None:
+        self._saved, self._sessions = saved, sessions
         self._read: dict[Identity, Footprint] = {}
 
     def __getitem__(self, identity: Identity) -> Footprint:
         if identity not in self._read:
-            self._read[identity] = self._evidence.footprint(self._sessions[identity])
+            self._read[identity] = self._saved.footprint(self._sessions[identity])
         return self._read[identity]
 
     def __iter__(self) -> Iterator[Identity]:
