@@ -27,7 +27,7 @@ from cca_site.site.data import data_file
 from cca_site.site.search import index as search_index
 from cca_site.site.search import words as search_words
 from cca_site.site.session import TABS
-from cca_site.site.view import Family
+from cca_site.site.threads import Family
 from cca_site.site.views import inspector
 from cca_site.sources import claude
 from cca_site.sources.base import Search
@@ -74,7 +74,7 @@ class Parts:
         self._pages(SEARCH, lambda: [file for part in index for file in part.files])
 
     def _families(self, contents):
-        pages = pipeline.family_pages(contents)
+        pages = pipeline.folder_pages(contents)
         return [render.page(self.site, url, template, member.view()) for url, template, member in pages]
 
     def _timed(self, name, job, *arguments):
@@ -106,12 +106,12 @@ class Parts:
         session = self._timed("Build: reading the archive", self.archive.load, path)
         family = Family(session, self.site, TABS)
         self._timed(ANALYSIS, lambda: (family.analysis.ledger, family.analysis.findings, family.analysis.files))
-        for view in family.views:
-            self._pages(TAB_PARTS["viewer"], lambda view: list(thread_data.of(view).files()), view)
+        for thread in family.threads:
+            self._pages(TAB_PARTS["viewer"], lambda thread: list(thread_data.of(thread).files()), thread)
             for tab in TABS:  # the viewer is first, and pays for what all share
-                if tab.unavailable(view) is None:
-                    self._pages(TAB_PARTS[tab.name], tab.render, view)
-            self._move_inspector_data(view)
+                if tab.unavailable(thread) is None:
+                    self._pages(TAB_PARTS[tab.name], tab.render, thread)
+            self._move_inspector_data(thread)
         summary = totals.summarize(session, path)
         digest = self._timed(REPORTS, work.digest, family.analysis, summary)
         digest.words = self._timed(

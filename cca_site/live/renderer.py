@@ -106,7 +106,7 @@ class Renderer:
             if rendered.contents is None or is_stale:
                 rendered.contents, rendered.files = self._contents(start), {}
                 rendered.revision, rendered.refs = revision, refs
-            if url not in rendered.files and (isinstance(route, routes.PageFamily) or not rendered.files):
+            if url not in rendered.files and (isinstance(route, routes.PageFolder) or not rendered.files):
                 files = pipeline.render_at(url, rendered.contents)
                 rendered.files = {file.path: file.content for file in files}
             return rendered.files.get(url)

@@ -66,10 +66,10 @@ class Contents(Struct, kw_only=True):
     worked_out: dict[str, Any] = {}  # what several pages need, left by the first
 
 
-class FamilyPage(NamedTuple):
-    """One page of a family, before it is rendered."""
+class FolderPage(NamedTuple):
+    """One page of a folder, before it is rendered."""
 
     sessions: Sequence[SiteSession]  # those that it is made from
     view: Callable[[], object]  # gives what its template shows
     more: str = ""  # whatever else it depends on
-    template: str = ""  # if it is not its family's
+    template: str = ""  # if it is not its folder's

@@ -21,7 +21,7 @@ from cca_site.analysis.pricing import Prices
 from cca_site.archive.store import Archive, unique
 from cca_site.model import LOST, Identity, Session, Summary, Usage
 from cca_site.site import render, routes, theme
-from cca_site.site.context import Contents, FamilyPage, File, Site
+from cca_site.site.context import Contents, File, FolderPage, Site
 from cca_site.site.repository import Repository
 from cca_site.support import catalog
 from cca_site.workspace.settings import Settings
@@ -74,32 +74,32 @@ def select(summaries: Iterable[Summary], without: Container[Identity] = ()) -> l
     return [summary.path or "" for summary in newest_first(unique(summaries, without))]
 
 
-def family_pages(contents: Contents) -> Iterator[tuple[str, str, FamilyPage]]:
-    """The address, template and inputs of each page of each family, not yet rendered."""
+def folder_pages(contents: Contents) -> Iterator[tuple[str, str, FolderPage]]:
+    """The address, template and inputs of each page of each folder, not yet rendered."""
     for route in routes.ROUTES:
-        if isinstance(route, routes.PageFamily):
-            for url, member in _call(route.view, contents).items():
-                yield url, route.template, member
+        if isinstance(route, routes.PageFolder):
+            for url, page in _call(route.view, contents).items():
+                yield url, route.template, page
 
 
-def render_member(site: Site, url: str, template: str, member: FamilyPage) -> File:
-    """One file of a family, whose template is `template`."""
-    view = member.view()
-    return view if isinstance(view, File) else render.page(site, url, member.template or template, view)
+def render_page(site: Site, url: str, template: str, page: FolderPage) -> File:
+    """One file of a folder, whose template is `template`."""
+    view = page.view()
+    return view if isinstance(view, File) else render.page(site, url, page.template or template, view)
 
 
 def render_at(url: str, contents: Contents) -> list[File]:
     """The site-wide file at an address, among those that are rendered with it. Empty if there is no such file."""
     route = routes.find(url)
-    if isinstance(route, routes.PageFamily):
-        member: FamilyPage | None = _call(route.view, contents).get(url)
-        return [render_member(contents.site, url, route.template, member)] if member else []
+    if isinstance(route, routes.PageFolder):
+        page: FolderPage | None = _call(route.view, contents).get(url)
+        return [render_page(contents.site, url, route.template, page)] if page else []
     files = list(render_route(route, contents)) if route else []
     return files if any(file.path == url for file in files) else []
 
 
 def render_route(route: routes.Page | routes.Files, contents: Contents) -> Iterable[File]:
-    """All the files of a route that is not a family."""
+    """All the files of a route that is not a folder of pages."""
     view = _call(route.view, contents)
     if isinstance(route, routes.Files):
         files: Iterable[File] = view

@@ -21,10 +21,10 @@ class Page(NamedTuple):
     label: str = ""  # in every page's navigation
 
 
-class PageFamily(NamedTuple):
-    """A folder of pages. `view(contents)` gives a `context.FamilyPage` for each address.
+class PageFolder(NamedTuple):
+    """A folder of pages. `view(contents)` gives a `context.FolderPage` for each address.
 
-    A build renders a member only if its inputs have changed. Without a template, a member's view gives its file.
+    A build renders a page only if its inputs have changed. Without a template, a page's view gives its file.
     """
 
     address: str  # the folder, with its slash
@@ -39,7 +39,7 @@ class Files(NamedTuple):
     view: str
 
 
-Route = Page | PageFamily | Files
+Route = Page | PageFolder | Files
 
 # A build starts on the last first, so the slowest go last.
 ROUTES: tuple[Route, ...] = (
@@ -49,12 +49,12 @@ ROUTES: tuple[Route, ...] = (
     Page("overview.html", "views.overview:view", "cca/overview.html", "Overview"),
     Page("insights.html", "views.insights:view", "cca/insights.html", "Insights"),
     Page("p/index.html", "views.pulls:view", "cca/pulls.html", "Pull requests"),
-    PageFamily("p/", "views.review:pages", "cca/review.html"),
+    PageFolder("p/", "views.review:pages", "cca/review.html"),
     Page("b/index.html", "views.branches:view", "cca/branches.html", "Branches"),
-    PageFamily("b/", "views.branch:pages", "cca/branch.html"),
+    PageFolder("b/", "views.branch:pages", "cca/branch.html"),
     Page("f/index.html", "views.files:view", "cca/files.html", "Files"),
-    PageFamily("f/", "views.file:pages", "cca/file.html"),
-    PageFamily("d/", "views.code:pages"),
+    PageFolder("f/", "views.file:pages", "cca/file.html"),
+    PageFolder("d/", "views.code:pages"),
     Page("search.html", "views.search:view", "cca/search.html", "Search"),
 )
 
@@ -63,7 +63,7 @@ NAVIGATION = [Link(route.label, route.address) for route in ROUTES if isinstance
 
 def folders() -> list[str]:
     """The section's folders that hold only our files. A build deletes those in them that it no longer makes."""
-    return ["s", "search-index", *(route.address.rstrip("/") for route in ROUTES if isinstance(route, PageFamily))]
+    return ["s", "search-index", *(route.address.rstrip("/") for route in ROUTES if isinstance(route, PageFolder))]
 
 
 def prefix(route: Route) -> str:

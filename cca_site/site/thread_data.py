@@ -17,7 +17,7 @@ from cca_site.analysis.threads import health, timeline
 from cca_site.model import Event
 from cca_site.site.context import File
 from cca_site.site.data import address, data_file
-from cca_site.site.view import View, once_per_view
+from cca_site.site.threads import SiteThread, once_per_thread
 from cca_site.site.views import inspector
 from cca_site.site.views.rows import CallRow
 
@@ -66,23 +66,23 @@ class Extras(Struct, gc=False):
     long: Long | None = None
 
 
-@once_per_view
-def of(view: View) -> ThreadData:
+@once_per_thread
+def of(thread: SiteThread) -> ThreadData:
     """A thread's events and figures, for every page that loads them."""
-    stem, thread, rows = view.stem, view.thread, view.rows
+    stem, stored, rows = thread.stem, thread.stored, thread.rows
     results = _LongResults()
-    starts = range(0, len(thread.events) or 1, CHUNK)
-    *full, last = [_chunk(thread.events[start : start + CHUNK], rows, results) for start in starts]
+    starts = range(0, len(stored.events) or 1, CHUNK)
+    *full, last = [_chunk(stored.events[start : start + CHUNK], rows, results) for start in starts]
     earlier = [data_file(f"{stem}.{number}.js", chunk) for number, chunk in enumerate(full)]
     long = {f"{stem}.r{number}.js": texts for number, texts in enumerate(results.files)}
     head = {
-        "about": inspector.about(view),
-        "requests": _columns(thread.requests),
+        "about": inspector.about(thread),
+        "requests": _columns(stored.requests),
         "events": last,
         "earlier": [address(file) for file in earlier],
         "results": [f"{path}?{version:x}" for path, version in zip(long, results.versions, strict=True)],
     }
-    file = data_file(view.data_path, head)
+    file = data_file(thread.data_path, head)
     return ThreadData(address(file), [file, *earlier], long)
 
 

@@ -67,7 +67,7 @@ def test_a_session_that_has_grown_is_freed_without_the_collector(state, chat, re
     url = urls.session_url("claude", chat.id)
     state.renderer.file(url, state.revision)
     (known,) = state.renderer.catalogue.shown.values()
-    old = weakref.ref(state.renderer.open(known)._pages._family.views[0])
+    old = weakref.ref(state.renderer.open(known)._pages._family.threads[0])
     chat.reply("One more thing.")
     export(workspace.find(repo), Options())
     state.archive_changed()

@@ -9,7 +9,7 @@ from cca_site.site import assets
 from cca_site.site import session as pages
 from cca_site.site.context import Site
 from cca_site.site.data import data_file
-from cca_site.site.view import Family
+from cca_site.site.threads import Family
 from tests import data_files
 
 START = 1_772_365_800_000
@@ -113,7 +113,7 @@ _families = deque(maxlen=16)  # the latest, since a view does not keep its famil
 def thread(session, site, agent=None):
     """The view of the session, or of one of its subagents."""
     _families.append(Family(session, site, pages.TABS))
-    return _families[-1].view(agent)
+    return _families[-1].thread(agent)
 
 
 def render(session, section="sessions"):

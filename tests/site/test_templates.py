@@ -6,7 +6,7 @@ from pathlib import Path
 
 import cca_site
 from cca_site.site import routes
-from cca_site.site.context import FamilyPage
+from cca_site.site.context import FolderPage
 from cca_site.site.theme import Theme
 from tests import sites
 
@@ -36,11 +36,11 @@ def test_no_python_holds_a_tag_but_the_markdown_renderer():
 
 def test_a_page_and_a_family_each_need_a_view_a_template_and_a_route(tmp_path, monkeypatch):
     def members(contents):
-        return {f"t/{one.summary.id}.html": FamilyPage([one], lambda one=one: one.summary) for one in contents.sessions}
+        return {f"t/{one.summary.id}.html": FolderPage([one], lambda one=one: one.summary) for one in contents.sessions}
 
     monkeypatch.setattr(routes, "count", lambda contents: len(contents.sessions), raising=False)
     monkeypatch.setattr(routes, "members", members, raising=False)
-    added = routes.Page("count.html", "routes:count", "count.html"), routes.PageFamily("t/", "routes:members", "t.html")
+    added = routes.Page("count.html", "routes:count", "count.html"), routes.PageFolder("t/", "routes:members", "t.html")
     monkeypatch.setattr(routes, "ROUTES", (*routes.ROUTES, *added))
     (tmp_path / "ours").mkdir()
     for name, shown in (("count.html", "{{ view }} in all"), ("t.html", "Only {{ view.title }}")):

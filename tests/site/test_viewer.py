@@ -6,7 +6,7 @@ from cca_site.model import FEEDBACK, Event, Session, Usage, urls
 from cca_site.site import labels, thread_data
 from cca_site.site import session as pages
 from cca_site.site.context import File
-from cca_site.site.view import Tab
+from cca_site.site.threads import Tab
 from cca_site.site.views.header import header
 from cca_site.site.views.items import LONGEST_MESSAGE, Divider, FoldedRun
 from cca_site.site.views.rows import CallRow

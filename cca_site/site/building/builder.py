@@ -20,7 +20,7 @@ from cca_site.site import pipeline, routes
 from cca_site.site.building.cache import BuildCache, Pages, Written
 from cca_site.site.building.staging import StagingFolder
 from cca_site.site.building.writer import Writer
-from cca_site.site.context import Contents, FamilyPage, File, Site
+from cca_site.site.context import Contents, File, FolderPage, Site
 from cca_site.site.encryption import sealed
 from cca_site.site.pipeline import Converted
 from cca_site.site.search import index as search_index
@@ -35,7 +35,7 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 # The pool counts work in bytes of archive. These take about as long as that many bytes do to convert:
-_MEMBER_SIZE = 30_000  # a family's page
+_PAGE_SIZE = 30_000  # a page of a folder
 _LISTED_SIZE = 10_000  # a session's part in the site-wide pages
 _MANY_SESSIONS = 500  # so many fill several segments of the search index
 
@@ -184,20 +184,20 @@ class Build:
         return converted
 
     def _render_site_wide(self, before: Pages) -> _Rendered:
-        """Have workers render the site-wide pages, and those of the families' pages whose inputs have changed."""
-        site_wide = [route for route in routes.ROUTES if not isinstance(route, routes.PageFamily)]
+        """Have workers render the site-wide pages, and those of the folders' pages whose inputs have changed."""
+        site_wide = [route for route in routes.ROUTES if not isinstance(route, routes.PageFolder)]
         jobs = [partial(self._render_route, route, before) for route in reversed(site_wide)]  # the slowest first
         size = len(self.contents.sessions) * _LISTED_SIZE
         rendered = _Rendered({}, [])
         versions: dict[str | None, str] = {path: f"{path}:{made.stamp}" for path, made in self._converted.items()}
-        for url, template, member in pipeline.family_pages(self.contents):
-            inputs = "\0".join([member.more, *[versions[session.summary.path] for session in member.sessions]])
+        for url, template, page in pipeline.folder_pages(self.contents):
+            inputs = "\0".join([page.more, *[versions[session.summary.path] for session in page.sessions]])
             key = _hash(inputs.encode(errors="replace"))
             if self._is_kept(url, key, before):
                 rendered.staged[url] = before[url]
             else:
-                jobs.append(partial(self._render_member, url, template, member, key))
-                size += _MEMBER_SIZE
+                jobs.append(partial(self._render_page, url, template, page, key))
+                size += _PAGE_SIZE
         for staged, unwritten in pool.each(lambda number: jobs[number](), range(len(jobs)), size, only_forked=True):
             rendered.staged.update(staged)
             rendered.unwritten.extend(unwritten)
@@ -215,8 +215,8 @@ class Build:
                 rendered.unwritten.append(file)
         return rendered
 
-    def _render_member(self, url: str, template: str, member: FamilyPage, key: bytes) -> _Rendered:
-        file = pipeline.render_member(self.site, url, template, member)
+    def _render_page(self, url: str, template: str, page: FolderPage, key: bytes) -> _Rendered:
+        file = pipeline.render_page(self.site, url, template, page)
         return _Rendered({url: self._stage(file, key if file.is_complete else b"")}, [])
 
     def _stage(self, file: File, key: bytes) -> Written:

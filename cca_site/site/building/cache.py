@@ -1,7 +1,7 @@
 """What the last build into a folder made, and from what. Losing it costs a rebuild and nothing else.
 
     sessions   for each archive path: its files' stamp, its SiteSession, and the stamps of its pages
-    pages      for each page of a family, and each shard of the search index: a hash of its inputs, and its file's stamp
+    pages      for each page of a folder, and each shard of the search index: a hash of its inputs, and its file's stamp
     search/    each session's words, and each segment of the search index
 
 A page is kept only if its inputs are the same and its file still has the stamp that it was written with.

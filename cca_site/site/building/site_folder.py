@@ -17,7 +17,7 @@ from cca_site.support.text import short_path
 RECORD = ".cca-files"  # lists what the last build wrote, but for the many files whose names show it
 _LISTING = "sessions.json"  # every build writes it, at the top of the section
 _FROM_MKDOCS = frozenset({"404.html", "sitemap.xml", "sitemap.xml.gz", "search/search_index.json"})
-_GENERATED = re.compile(r"\w+/[0-9a-f]{12}\b.*")  # in the section: of a session, or of a family of pages
+_GENERATED = re.compile(r"\w+/[0-9a-f]{12}\b.*")  # in the section: of a session, or of a folder of pages
 _LITTER = frozenset({".DS_Store", "Thumbs.db", "desktop.ini"})  # what a file manager leaves where it has looked
 _IGNORE_HEADING = "# Built by cca from your sessions. This keeps them out of git.\n"
 

@@ -12,7 +12,7 @@ from cca_site.analysis.lists.shares import SharesTotal
 from cca_site.analysis.pricing import Cost
 from cca_site.model import Totals, urls
 from cca_site.site import reviews
-from cca_site.site.context import Contents, FamilyPage, Link
+from cca_site.site.context import Contents, FolderPage, Link
 from cca_site.site.reviews import Reviewed
 from cca_site.site.views import common, review
 from cca_site.site.views.common import FindingRow, PullRequestLink, QuoteView
@@ -95,20 +95,20 @@ class BranchView(Struct, kw_only=True):
     findings: list[FindingRow]
 
 
-def pages(contents: Contents) -> dict[str, FamilyPage]:
+def pages(contents: Contents) -> dict[str, FolderPage]:
     """A page for each branch that sessions recorded, and for each that only git knows and that sessions wrote."""
     found, salt = reviews.of(contents), contents.site.salt
-    members = {url: review.member(reviewed) for url, reviewed in found.pages.items() if url.startswith("b/")}
+    by_url = {url: review.page_of(reviewed) for url, reviewed in found.pages.items() if url.startswith("b/")}
     for branch in found.branches:
         url = urls.branch_url(branch.project, branch.name, salt)
         reviewed = found.pages.get(url)
         others = [Link(other.change.name, other.url) for other in found.changes_of(branch) if other is not reviewed]
-        members[url] = FamilyPage(
+        by_url[url] = FolderPage(
             [item.session for item in branch.contributions] + branch.related,
             partial(view, branch, salt, reviewed, others[:MOST_SESSIONS]),
             f"{branch.repository_url} {reviewed and reviewed.stamp} {others}",
         )
-    return members
+    return by_url
 
 
 def gathered(contents: Contents) -> list[BranchWork]:

@@ -13,7 +13,7 @@ from cca_site.review import FileDiff, Review
 from cca_site.review.contents import ReadAhead
 from cca_site.review.diff import MOST_LINES, redact_lines
 from cca_site.site import reviews
-from cca_site.site.context import Contents, FamilyPage, File
+from cca_site.site.context import Contents, File, FolderPage
 from cca_site.site.data import data_file
 from cca_site.site.reviews import Reviewed, Reviews
 from cca_site.site.views.file import blamed, gathered, under_all_names
@@ -67,23 +67,23 @@ class CodeData(Struct):
     quotes: list[tuple[str, str]]  # each text once, with its address
 
 
-def pages(contents: Contents) -> dict[str, FamilyPage]:
+def pages(contents: Contents) -> dict[str, FolderPage]:
     """The data file of each review, and of each file that is blamed."""
     found = reviews.of(contents)
-    members = {
-        reviewed.data_url: FamilyPage(reviewed.sessions, partial(_diff_file, reviewed), reviewed.stamp)
+    by_url = {
+        reviewed.data_url: FolderPage(reviewed.sessions, partial(_diff_file, reviewed), reviewed.stamp)
         for reviewed in found.pages.values()
     }
     blames = [(file, blame) for file in gathered(contents) if (blame := blamed(file, contents))]
     if not (blames and found.saved):
-        return members
+        return by_url
     texts = ReadAhead(found.code.root, found.saved.changes.default_commit, [file.path for file, _ in blames])
     for file, blame in blames:
         named = under_all_names(file, contents)
         sessions = [session for one in named for session in one.sessions]
         make = partial(_blame_file, blame.data_url, named, found, texts)
-        members[blame.data_url] = FamilyPage(sessions, make, blame.stamp)
-    return members
+        by_url[blame.data_url] = FolderPage(sessions, make, blame.stamp)
+    return by_url
 
 
 def of_review(review: Review, quote_length: int = SHORT_QUOTE) -> CodeData:

@@ -9,7 +9,7 @@ from cca_site.analysis.digests.digest import BranchDigest, FileDigest, SiteSessi
 from cca_site.analysis.digests.edited_files import EditedFile
 from cca_site.model import urls
 from cca_site.site import reviews
-from cca_site.site.context import Contents, FamilyPage
+from cca_site.site.context import Contents, FolderPage
 from cca_site.site.views import common
 
 TITLE_LENGTH = 50
@@ -48,18 +48,18 @@ class BlameData(Struct):
     shows_code: bool
 
 
-def pages(contents: Contents) -> dict[str, FamilyPage]:
+def pages(contents: Contents) -> dict[str, FolderPage]:
     """A page for each edited file. A file's page is also at its former addresses, unless another file has those now."""
-    members, former = {}, {}
+    by_url, former = {}, {}
     for file in gathered(contents):
         blame = blamed(file, contents)
         url = urls.file_url(file.project, file.path, contents.site.salt)
-        members[url] = FamilyPage(
+        by_url[url] = FolderPage(
             file.sessions, partial(view, file, blame), f"{blame.stamp} {blame.branch}" if blame else ""
         )
         for path in (path for _, _, change in file.changes for path in change.former_paths):
-            former[urls.file_url(file.project, path, contents.site.salt)] = members[url]
-    return former | members
+            former[urls.file_url(file.project, path, contents.site.salt)] = by_url[url]
+    return former | by_url
 
 
 def blamed(file: EditedFile, contents: Contents) -> BlameData | None:

@@ -9,7 +9,7 @@ from cca_site.analysis.threads.branches import shown_under
 from cca_site.model import Summary, urls
 from cca_site.site.context import Link
 from cca_site.site.markdown import is_web
-from cca_site.site.view import View, once_per_view
+from cca_site.site.threads import SiteThread, once_per_thread
 from cca_site.site.views.common import SHORT_HASH
 from cca_site.sources import registry
 
@@ -64,61 +64,61 @@ class HeaderView(Struct, kw_only=True):
     planner_key: str | None  # its own key, if it proposed a plan that another session may have carried out
 
 
-def header(view: View, tab: str) -> HeaderView:
+def header(thread: SiteThread, tab: str) -> HeaderView:
     """The header of one tab of a thread."""
-    first = _viewer_header(view)
+    first = _viewer_header(thread)
     if tab == first.tab:
         return first
     label = next(one.label for one in first.tabs if one.name == tab)
-    return replace(first, tab=tab, page_title=f"{label}: {view.title}")
+    return replace(first, tab=tab, page_title=f"{label}: {thread.title}")
 
 
-@once_per_view
-def _viewer_header(view: View) -> HeaderView:
-    session, summary, top = view.session, view.summary, view.family.views[0]
-    tabs = [TabLink(one.name, one.label, view.href(one.name), one.unavailable(view)) for one in view.family.tabs]
-    above = [] if view is top else [top, *(one for one in reversed(view.ancestors()) if one is not top)]
-    origins = {"Forked from": session.fork_of, "Planned in": summary.planned_in} if view is top else {}
+@once_per_thread
+def _viewer_header(thread: SiteThread) -> HeaderView:
+    session, summary, top = thread.session, thread.summary, thread.family.threads[0]
+    tabs = [TabLink(one.name, one.label, thread.href(one.name), one.unavailable(thread)) for one in thread.family.tabs]
+    above = [] if thread is top else [top, *(one for one in reversed(thread.ancestors()) if one is not top)]
+    origins = {"Forked from": session.fork_of, "Planned in": summary.planned_in} if thread is top else {}
     return HeaderView(
         tab="viewer",
         tabs=tabs,
-        title=view.title,
-        page_title=view.title,
-        trail=[Link(one.title, one.href() if view.site.alone else one.path()) for one in above],
+        title=thread.title,
+        page_title=thread.title,
+        trail=[Link(one.title, one.href() if thread.site.alone else one.path()) for one in above],
         summary=summary,
-        cost=view.cost,
-        up=None if view is top else _way_up(view),
-        failed=view is not top and view.agent_id in view.family.failed,
-        branches=_branches(view),
+        cost=thread.cost,
+        up=None if thread is top else _way_up(thread),
+        failed=thread is not top and thread.agent_id in thread.family.failed,
+        branches=_branches(thread),
         branch_inferred=session.branch_inferred,
         user=session.user,
         agent=registry.label(session.source),
         prs=[Named(f"PR #{pr.number}", pr.url if is_web(pr.url or "") else None) for pr in summary.prs],
-        reviews=[] if view.site.alone else [_review(view, pr.number) for pr in summary.prs],
-        commits=[Named(commit[:SHORT_HASH], view.commit_url(commit)) for commit in summary.commits[-COMMITS:]],
+        reviews=[] if thread.site.alone else [_review(thread, pr.number) for pr in summary.prs],
+        commits=[Named(commit[:SHORT_HASH], thread.commit_url(commit)) for commit in summary.commits[-COMMITS:]],
         earlier_commits=len(summary.commits[:-COMMITS]),
         origins=[SessionOrigin(relation, id, urls.slug(session.source, id)) for relation, id in origins.items() if id],
-        planner_key=urls.slug(session.source, session.id) if view is top and plans.proposes(session) else None,
+        planner_key=urls.slug(session.source, session.id) if thread is top and plans.proposes(session) else None,
     )
 
 
-def _review(view: View, number: int) -> Named:
-    project = view.family.views[0].session.project
-    return Named(f"Review of #{number}", f"../{urls.pull_url(project, number, view.site.salt)}")
+def _review(thread: SiteThread, number: int) -> Named:
+    project = thread.family.threads[0].session.project
+    return Named(f"Review of #{number}", f"../{urls.pull_url(project, number, thread.site.salt)}")
 
 
-def _way_up(view: View) -> Named:
-    relation = "of this thread" if view.parent else "of this session"
-    if view.spawn:
+def _way_up(thread: SiteThread) -> Named:
+    relation = "of this thread" if thread.parent else "of this session"
+    if thread.spawn:
         relation = "spawned here"
-    parent = view.parent or view.family.views[0]
-    return Named(f"{view.summary.role or 'Subagent'}, {relation}", parent.href(key=view.spawn))
+    parent = thread.parent or thread.family.threads[0]
+    return Named(f"{thread.summary.role or 'Subagent'}, {relation}", parent.href(key=thread.spawn))
 
 
-def _branches(view: View) -> list[Named]:
-    first = view.summary.branch or view.session.branch
+def _branches(thread: SiteThread) -> list[Named]:
+    first = thread.summary.branch or thread.session.branch
     if not first:
         return []
-    with_page = [] if view.site.alone else shown_under(view.family.views[0].summary)
-    pages = {name: f"../{urls.branch_url(view.session.project, name, view.site.salt)}" for name in with_page}
-    return [Named(name, pages.get(name)) for name in view.summary.branches or [first]]
+    with_page = [] if thread.site.alone else shown_under(thread.family.threads[0].summary)
+    pages = {name: f"../{urls.branch_url(thread.session.project, name, thread.site.salt)}" for name in with_page}
+    return [Named(name, pages.get(name)) for name in thread.summary.branches or [first]]

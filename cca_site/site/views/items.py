@@ -11,7 +11,7 @@ from msgspec import Struct
 from cca_site.model import FEEDBACK, Event, totals
 from cca_site.site import markdown
 from cca_site.site.labels import line, prose_line
-from cca_site.site.view import View
+from cca_site.site.threads import SiteThread
 from cca_site.site.views.common import SHORT_HASH
 from cca_site.site.views.rows import CallRow
 from cca_site.support.text import compact
@@ -106,14 +106,14 @@ def of_event(event: Event) -> Message | Fold:
     return _BUILDERS.get(event.kind, _system)(event)
 
 
-def subagent(agent: View, *, titled: bool, returned: str = "") -> Subagent:
+def subagent(agent: SiteThread, *, titled: bool, returned: str = "") -> Subagent:
     """The link to a subagent. Its answer is its last reply, or else what its call `returned`."""
-    figures, role = agent.summary.totals, agent.thread.role
-    answer = next((event.text for event in reversed(agent.thread.events) if event.kind == "reply"), returned)
+    figures, role = agent.summary.totals, agent.stored.role
+    answer = next((event.text for event in reversed(agent.stored.events) if event.kind == "reply"), returned)
     return Subagent(
         label=line(f"{role or 'Subagent'}: {agent.title}" if titled else f"Open {role or 'subagent'}"),
         url=agent.href(),
-        models=line(", ".join(totals.models([agent.thread]))),
+        models=line(", ".join(totals.models([agent.stored]))),
         calls=figures.calls,
         errors=figures.errors,
         cost="cost n/a" if agent.cost.usd is None else agent.cost.label,
@@ -122,14 +122,14 @@ def subagent(agent: View, *, titled: bool, returned: str = "") -> Subagent:
     )
 
 
-def milestones(view: View, result: Event) -> list[Divider]:
+def milestones(thread: SiteThread, result: Event) -> list[Divider]:
     """The commit and the pull request that a call made."""
     fields = result.fields or {}
     commit, url = fields.get("commit"), fields.get("pr")
     found = []
     if commit and isinstance(commit, str):
         found.append(
-            Divider("commit", "Committed", commit[:SHORT_HASH], view.commit_url(commit), _field(result, "subject"))
+            Divider("commit", "Committed", commit[:SHORT_HASH], thread.commit_url(commit), _field(result, "subject"))
         )
     if url and isinstance(url, str):
         name = line(url.partition("://")[2] or url)

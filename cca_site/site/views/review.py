@@ -10,7 +10,7 @@ from cca_site.blame import origins
 from cca_site.model import urls
 from cca_site.review import Asked, ChangeShare, Concern, Member, Review
 from cca_site.site import reviews
-from cca_site.site.context import Contents, FamilyPage, Link
+from cca_site.site.context import Contents, FolderPage, Link
 from cca_site.site.reviews import Reviewed
 from cca_site.site.views import common
 from cca_site.site.views.code import shorten
@@ -96,15 +96,15 @@ class ReviewView(Struct, kw_only=True):
     links: str | None = ""  # on a page that opens alone: what leads to the sessions' pages; None if nothing does
 
 
-def pages(contents: Contents) -> dict[str, FamilyPage]:
+def pages(contents: Contents) -> dict[str, FolderPage]:
     """The pull requests' pages. views/branch.py adds those of branches."""
     found = reviews.of(contents).pages
-    return {url: member(reviewed) for url, reviewed in found.items() if url.startswith("p/")}
+    return {url: page_of(reviewed) for url, reviewed in found.items() if url.startswith("p/")}
 
 
-def member(reviewed: Reviewed) -> FamilyPage:
+def page_of(reviewed: Reviewed) -> FolderPage:
     """The page of a change, not yet rendered."""
-    return FamilyPage(reviewed.sessions, partial(of_reviewed, reviewed), reviewed.stamp, "cca/review.html")
+    return FolderPage(reviewed.sessions, partial(of_reviewed, reviewed), reviewed.stamp, "cca/review.html")
 
 
 def of_reviewed(reviewed: Reviewed) -> ReviewView:

@@ -9,7 +9,7 @@ from cca_site.model import Event, totals, urls
 from cca_site.site import render, thread_data
 from cca_site.site.context import File
 from cca_site.site.labels import WIDTH, line, mode_name, prose_line
-from cca_site.site.view import View
+from cca_site.site.threads import SiteThread
 from cca_site.site.views import items, rows
 from cca_site.site.views.header import HeaderView, Named, header
 from cca_site.site.views.items import Divider, Fold, Subagent
@@ -68,57 +68,57 @@ class Discussion(Struct, kw_only=True):
     others: list[Subagent]  # those that no call on the page accounts for
 
 
-def files(view: View) -> list[File]:
+def files(thread: SiteThread) -> list[File]:
     """A thread's Discussion page."""
-    data = thread_data.of(view).files()
-    return [render.page(view.site, view.path(), "cca/session.html", discussion(view), data)]
+    data = thread_data.of(thread).files()
+    return [render.page(thread.site, thread.path(), "cca/session.html", discussion(thread), data)]
 
 
-def discussion(view: View) -> Discussion:
+def discussion(thread: SiteThread) -> Discussion:
     """Lay out a thread's turns, and gather what the top of its page shows."""
-    reader = _Reader(view)
+    reader = _Reader(thread)
     return Discussion(
-        header=header(view, "viewer"),
-        data=thread_data.of(view).address,
-        is_long=len(view.thread.events) > LONG,
-        unrecorded=view.thread.unrecorded,
-        changed=_changed(view),
-        last_reply=_last_reply(view),
-        turns=list(map(reader.turn, view.timeline.split, figures(view))),
-        others=_others(view),
+        header=header(thread, "viewer"),
+        data=thread_data.of(thread).address,
+        is_long=len(thread.stored.events) > LONG,
+        unrecorded=thread.stored.unrecorded,
+        changed=_changed(thread),
+        last_reply=_last_reply(thread),
+        turns=list(map(reader.turn, thread.timeline.split, figures(thread))),
+        others=_others(thread),
     )
 
 
-def _changed(view: View) -> list[ChangedFile]:
+def _changed(thread: SiteThread) -> list[ChangedFile]:
     changed = []
-    for file in view.files:
-        thread, key = view.family.view(file.changes[0].agent), file.changes[0].call.key
-        url = f"#{urls.anchor(key)}" if thread is view else thread.href(key=key)
+    for file in thread.files:
+        editor, key = thread.family.thread(file.changes[0].agent), file.changes[0].call.key
+        url = f"#{urls.anchor(key)}" if editor is thread else editor.href(key=key)
         path = line(file.path[-WIDTH:])
         *folders, name = _AFTER_SLASH.split(path)
         changed.append(ChangedFile(path, "".join(folders[-1:]), name, url, file.added, file.removed))
     return changed
 
 
-def _last_reply(view: View) -> Named | None:
-    for event in reversed(view.thread.events):
+def _last_reply(thread: SiteThread) -> Named | None:
+    for event in reversed(thread.stored.events):
         if event.kind == "reply" and not event.abandoned and event.text:
             return Named(prose_line(event.text, LAST_REPLY), f"#{urls.anchor(event.key)}")
     return None
 
 
-def _others(view: View) -> list[Subagent]:
-    agents = [child for child in view.children if child.spawn not in view.rows]
-    if view.agent_id is None:
-        agents += [agent for agent in view.descendants() if agent.parent is None]
+def _others(thread: SiteThread) -> list[Subagent]:
+    agents = [child for child in thread.children if child.spawn not in thread.rows]
+    if thread.agent_id is None:
+        agents += [agent for agent in thread.descendants() if agent.parent is None]
     return [items.subagent(agent, titled=True) for agent in agents]
 
 
 class _Reader:
     """Goes through a thread's turns in order, and remembers the time and the mode between them."""
 
-    def __init__(self, view: View) -> None:
-        self._view = view
+    def __init__(self, thread: SiteThread) -> None:
+        self._thread = thread
         self._clock: int | None = None
         self._mode: str | None = None
 
@@ -142,22 +142,22 @@ class _Reader:
         )
 
     def _add(self, layout: Layout, place: Place, event: Event) -> None:
-        view = self._view
+        thread = self._thread
         if event.kind == "call":
-            fold = Fold(event.key, view.rows[event.key], event.abandoned, is_call=True)
-            if event.agent or event.key in view.spawned:
+            fold = Fold(event.key, thread.rows[event.key], event.abandoned, is_call=True)
+            if event.agent or event.key in thread.spawned:
                 fold.subagents = self._subagents(event)
             layout.add(place, fold)
         elif event.kind == "result":
-            if view.results.get(event.call or "") is not event:
+            if thread.results.get(event.call or "") is not event:
                 layout.add(place, Fold(event.key, rows.of_stray_result(event), event.abandoned))
-            for divider in items.milestones(view, event):
+            for divider in items.milestones(thread, event):
                 layout.add("between", divider)
         else:
             item = items.of_event(event)
             if event.kind == "system" and layout.place == "act" and event.subtype in _BESIDE_A_CALL:
                 place = "act"
-            agent = view.family.agents.get(str((event.fields or {}).get("agent"))) if event.kind == "notice" else None
+            agent = thread.family.agents.get(str((event.fields or {}).get("agent"))) if event.kind == "notice" else None
             if agent and isinstance(item, Fold):
                 item.subagents = (Subagent(line(agent.title), agent.href()),)
             layout.add(place, item)
@@ -187,11 +187,11 @@ class _Reader:
 
     def _subagents(self, call: Event) -> tuple[Subagent, ...]:
         """Those that a call spawned or resumed."""
-        agents = list(self._view.spawned.get(call.key, ()))
-        resumed = self._view.family.agents.get(call.agent or "")
+        agents = list(self._thread.spawned.get(call.key, ()))
+        resumed = self._thread.family.agents.get(call.agent or "")
         if resumed is not None and resumed not in agents:
             agents.append(resumed)
         if len(agents) > 1:
             return tuple(items.subagent(agent, titled=True) for agent in agents)
-        result = self._view.results.get(call.key)
+        result = self._thread.results.get(call.key)
         return tuple(items.subagent(agent, titled=False, returned=result.text if result else "") for agent in agents)

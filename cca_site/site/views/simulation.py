@@ -8,7 +8,7 @@ from cca_site.analysis.pricing import Cost
 from cca_site.model import Totals, urls
 from cca_site.site import data, labels, render, thread_data
 from cca_site.site.context import File
-from cca_site.site.view import View
+from cca_site.site.threads import SiteThread
 from cca_site.site.views.header import HeaderView, header
 from cca_site.sources import registry
 
@@ -46,11 +46,13 @@ class SimulationView(Struct, kw_only=True):
     script_data: str  # packed
 
 
-def unavailable(thread: View) -> str | None:
+def unavailable(thread: SiteThread) -> str | None:
     """Why a thread has no simulation."""
     if thread.agent_id is not None:
         return (
-            _NO_USAGE if unavailable(thread.family.views[0]) else "A subagent's calls are in the session's simulation."
+            _NO_USAGE
+            if unavailable(thread.family.threads[0])
+            else "A subagent's calls are in the session's simulation."
         )
     accounts = thread.family.analysis.ledger.accounts
     if not any(account.steps for account in accounts):
@@ -63,13 +65,13 @@ def unavailable(thread: View) -> str | None:
     return None
 
 
-def files(thread: View) -> list[File]:
+def files(thread: SiteThread) -> list[File]:
     """A session's Simulation page."""
-    loaded = (file for source in thread.family.views if source.rows for file in thread_data.of(source).files())
+    loaded = (file for source in thread.family.threads if source.rows for file in thread_data.of(source).files())
     return [render.page(thread.site, thread.path("simulation"), "cca/simulation.html", view(thread), loaded)]
 
 
-def view(thread: View) -> SimulationView:
+def view(thread: SiteThread) -> SimulationView:
     """A session's totals, with its simulation packed for the script."""
     payload = script_data(thread)
     return SimulationView(
@@ -81,7 +83,7 @@ def view(thread: View) -> SimulationView:
     )
 
 
-def script_data(main: View) -> ScriptData:
+def script_data(main: SiteThread) -> ScriptData:
     """Build a session's simulation. Raises ValueError if it recorded no usage."""
     ledger = main.family.analysis.ledger
     built = simulation.build(ledger)
@@ -94,7 +96,7 @@ def script_data(main: View) -> ScriptData:
         estimated=[number for number, row in rows if row.call.estimated],
         targets={number: target for number, row in rows if (target := _shorter_target(main, row))},
         by_time=_by_time(built.rows),
-        threads=[_thread(main.family.view(account.trace.agent)) for account in ledger.accounts],
+        threads=[_thread(main.family.thread(account.trace.agent)) for account in ledger.accounts],
         cost=main.cost,
     )
 
@@ -107,18 +109,18 @@ def _by_time(rows: list[simulation.SimulatedCall]) -> list[int]:
     return sorted(range(len(rows)), key=lambda number: times[number])
 
 
-def _thread(thread: View) -> ThreadRow:
+def _thread(thread: SiteThread) -> ThreadRow:
     address = thread_data.of(thread).address if thread.rows else None
     if thread.agent_id is None:
         return ThreadRow("", thread.href(), None, address)
-    role = labels.line(thread.thread.role or "subagent")
+    role = labels.line(thread.stored.role or "subagent")
     return ThreadRow(f"{urls.slug(thread.agent_id)[:8]}-", thread.href(), role, address)
 
 
-def _shorter_target(main: View, row: simulation.SimulatedCall) -> str | None:
+def _shorter_target(main: SiteThread, row: simulation.SimulatedCall) -> str | None:
     """A call's target without the session's folder, if the Discussion shows it with that."""
-    thread = main.family.view(row.agent)
-    folder = thread.thread.cwd or thread.session.cwd
+    thread = main.family.thread(row.agent)
+    folder = thread.stored.cwd or thread.session.cwd
     if not folder or folder not in thread.rows[row.call.event.key].subject:
         return None
     return labels.line(phrases.target(thread.session.source, folder, row.call, labels.WIDTH))

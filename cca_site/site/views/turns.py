@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from cca_site.analysis.threads.turns import Turn
 from cca_site.model import FAILED, totals
-from cca_site.site.view import View, once_per_view
+from cca_site.site.threads import SiteThread, once_per_thread
 
 
 class TurnFigures(Struct, gc=False):
@@ -27,26 +27,26 @@ class TurnFigures(Struct, gc=False):
     cost: str | None  # as it is shown; None if unknown
 
 
-@once_per_view
-def figures(view: View) -> list[TurnFigures]:
+@once_per_thread
+def figures(thread: SiteThread) -> list[TurnFigures]:
     """The figures of each of a thread's turns."""
-    is_timed = totals.is_timed(view.thread)
-    pairs = zip(view.timeline.split, view.timeline.turns, strict=True)
-    return [_figures(view, turn, timing, is_timed) for turn, timing in pairs]
+    is_timed = totals.is_timed(thread.stored)
+    pairs = zip(thread.timeline.split, thread.timeline.turns, strict=True)
+    return [_figures(thread, turn, timing, is_timed) for turn, timing in pairs]
 
 
-def _figures(view: View, turn: Turn, timing: dict[str, Any], is_timed: bool) -> TurnFigures:
+def _figures(thread: SiteThread, turn: Turn, timing: dict[str, Any], is_timed: bool) -> TurnFigures:
     every_call = [event for event in turn.events if event.kind == "call"]
     calls = [call for call in every_call if not call.abandoned]
     edits = [call for call in calls if call.added is not None]
     failed = [event for event in turn.events if event.status in FAILED]
     errors = sum([event.kind == "result" and not event.abandoned for event in failed])
     requests = list(turn.requests)
-    for agent in [agent for call in every_call for agent in view.spawned.get(call.key, ())]:
+    for agent in [agent for call in every_call for agent in thread.spawned.get(call.key, ())]:
         errors += agent.summary.totals.errors or 0
         for below in (agent, *agent.descendants()):
-            requests += below.thread.requests
-    cost = view.family.cost(requests)
+            requests += below.stored.requests
+    cost = thread.family.cost(requests)
     return TurnFigures(
         number=timing["number"],
         opener=timing["key"],

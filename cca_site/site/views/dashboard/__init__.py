@@ -7,7 +7,7 @@ from cca_site.analysis.pricing import Cost
 from cca_site.model import UNCOUNTED_NAME, Totals
 from cca_site.site import data, render, thread_data
 from cca_site.site.context import File
-from cca_site.site.view import View
+from cca_site.site.threads import SiteThread
 from cca_site.site.views.dashboard import money, timeline, work
 from cca_site.site.views.dashboard.scope import Scope
 from cca_site.site.views.header import HeaderView, header
@@ -48,16 +48,16 @@ class DashboardView(Struct, kw_only=True):
     script_data: str  # packed; `DashboardData` in js/dashboard/data.js
 
 
-def unavailable(thread: View) -> str | None:
+def unavailable(thread: SiteThread) -> str | None:
     """Why a thread has no dashboard."""
-    if thread.agent_id is not None and len(thread.thread.requests) < LEAST_REQUESTS:
+    if thread.agent_id is not None and len(thread.stored.requests) < LEAST_REQUESTS:
         return "A small subagent's figures are on the session's dashboard."
-    if {"usage", "tools", "prompts"}.issubset(thread.thread.unrecorded):
+    if {"usage", "tools", "prompts"}.issubset(thread.stored.unrecorded):
         return "This file holds no session data."
     return None
 
 
-def files(thread: View) -> list[File]:
+def files(thread: SiteThread) -> list[File]:
     """A thread's Dashboard page."""
     scope = Scope(thread)
     loaded = (file for source in _sources(scope) for file in thread_data.of(source).files())
@@ -66,7 +66,7 @@ def files(thread: View) -> list[File]:
 
 def view(scope: Scope) -> DashboardView:
     """Gather the dashboard's panels."""
-    thread, sources = scope.view, _sources(scope)
+    thread, sources = scope.thread, _sources(scope)
     summary, figures = thread.summary, thread.summary.totals
     charts = timeline.view(scope)
     changed = work.files(scope, [source.agent_id for source in sources])
@@ -97,14 +97,14 @@ def view(scope: Scope) -> DashboardView:
     )
 
 
-def _sources(scope: Scope) -> list[View]:
+def _sources(scope: Scope) -> list[SiteThread]:
     """The threads whose data the page's script loads: its own, and then those that changed a file."""
-    editors = (change.agent for file in scope.view.files for change in file.changes)
-    return [scope.view.family.view(agent) for agent in dict.fromkeys([scope.view.agent_id, *editors])]
+    editors = (change.agent for file in scope.thread.files for change in file.changes)
+    return [scope.thread.family.thread(agent) for agent in dict.fromkeys([scope.thread.agent_id, *editors])]
 
 
 def _script_data(
-    scope: Scope, sources: list[View], charts: list[timeline.Chart], changed: list[work.DashboardFileRow]
+    scope: Scope, sources: list[SiteThread], charts: list[timeline.Chart], changed: list[work.DashboardFileRow]
 ) -> dict[str, object]:
     lanes = (lane for chart in charts for lane in chart.lanes)
     return {
@@ -119,7 +119,7 @@ def _script_data(
 
 
 def _peak(scope: Scope) -> Peak | None:
-    size = scope.view.summary.totals.peak
+    size = scope.thread.summary.totals.peak
     for account in scope.accounts:
         for step in account.steps:
             if step.context == size:
@@ -131,6 +131,6 @@ def _peak(scope: Scope) -> Peak | None:
 def _subagents(scope: Scope) -> list[money.SubagentRow]:
     """The rows of the subagents under the thread, each followed by those that it spawned."""
     below = {account.trace.agent for account in scope.accounts[1:]}
-    family = scope.view.family
+    family = scope.thread.family
     agents = [family.agents[row["id"]] for row in family.tree[1:] if row["id"] in below] if below else []
     return [money.subagent(scope, agent, "viewer" if unavailable(agent) else "dashboard") for agent in agents]

@@ -11,7 +11,7 @@ from cca_site.analysis.pricing import PICO, Cost
 from cca_site.model import Bucket
 from cca_site.site import charts, labels
 from cca_site.site.charts import Slice
-from cca_site.site.view import View
+from cca_site.site.threads import SiteThread
 from cca_site.site.views.common import FindingRow
 from cca_site.site.views.dashboard.scope import Scope
 from cca_site.support.text import dollars, plural
@@ -75,13 +75,15 @@ def in_cents(amounts: list[float], whole: float) -> list[int]:
 
 def findings(scope: Scope) -> Findings | None:
     """The panel of causes; None if the cost is unknown, or nothing can be said of it."""
-    whole = scope.view.cost.usd
+    whole = scope.thread.cost.usd
     if not whole or not (scope.by_request or scope.findings):
         return None
     listed, others = scope.findings[:MOST_FINDINGS], scope.findings[MOST_FINDINGS:]
     cents = in_cents([finding.usd for finding in listed], whole)
     items = [
-        FindingRow(amount / 100 or _UNDER_A_CENT, found.text, scope.view.family.view(found.agent).href(key=found.key))
+        FindingRow(
+            amount / 100 or _UNDER_A_CENT, found.text, scope.thread.family.thread(found.agent).href(key=found.key)
+        )
         for found, amount in zip(listed, cents, strict=True)
     ]
     rest = _cents(whole) - sum(cents)
@@ -93,7 +95,7 @@ def findings(scope: Scope) -> Findings | None:
 
 def tokens(scope: Scope) -> Tokens | None:
     """The panel of tokens by kind and by model; None if none were recorded."""
-    usage, whole = scope.view.summary.usage, scope.view.cost.usd or 0
+    usage, whole = scope.thread.summary.usage, scope.thread.cost.usd or 0
     counts = ByKind.total(map(breakdown.counts, usage))
     costs = ByKind.total(cost for thread in scope.costs for cost in thread)
     values = _rounded([cost / PICO for cost in costs], whole) if whole else counts
@@ -101,7 +103,7 @@ def tokens(scope: Scope) -> Tokens | None:
     slices = charts.slices([(breakdown.LABELS[kind], values[kind]) for kind in used], used)
     if not slices:
         return None
-    models = _models(scope.view, usage)
+    models = _models(scope.thread, usage)
     for model, usd in zip(models, _rounded([model.cost.usd or 0 for model in models], whole), strict=True):
         if model.cost.usd is not None:
             model.cost = replace(model.cost, usd=usd)
@@ -110,7 +112,7 @@ def tokens(scope: Scope) -> Tokens | None:
 
 def recorded_context(scope: Scope) -> RecordedContext | None:
     """The client's own breakdown of the context, if the timeline has no chart of it."""
-    context = scope.view.thread.context
+    context = scope.thread.stored.context
     sizes = {name[:1].upper() + name[1:]: size for name, size in context.items() if name != "limit" and size > 0}
     if scope.accounts[0].steps or not sizes:
         return None
@@ -118,23 +120,25 @@ def recorded_context(scope: Scope) -> RecordedContext | None:
     return RecordedContext(charts.slices(list(sizes.items())), limit if limit >= sum(sizes.values()) else None)
 
 
-def subagent(scope: Scope, agent: View, tab: str) -> SubagentRow:
+def subagent(scope: Scope, agent: SiteThread, tab: str) -> SubagentRow:
     """A subagent's row, which leads to one of its tabs."""
     models = _models(agent, agent.own_usage)
     return SubagentRow(
         title=labels.line(agent.title, TITLE),
         url=agent.href(tab),
-        role=labels.line(agent.thread.role or "", ROLE),
-        depth=max(min(len(agent.ancestors()) - len(scope.view.ancestors()) - 1, DEEPEST), 0),
-        models=models or [ModelRow(", ".join(agent.thread.models), Cost(None), None)],
+        role=labels.line(agent.stored.role or "", ROLE),
+        depth=max(min(len(agent.ancestors()) - len(scope.thread.ancestors()) - 1, DEEPEST), 0),
+        models=models or [ModelRow(", ".join(agent.stored.models), Cost(None), None)],
     )
 
 
-def _models(view: View, usage: list[Bucket]) -> list[ModelRow]:
+def _models(thread: SiteThread, usage: list[Bucket]) -> list[ModelRow]:
     rows = []
     for name, buckets in breakdown.by_model(usage).items():
         counts = ByKind.total(map(breakdown.counts, buckets))
-        rows.append(ModelRow(name, view.site.prices.cost(buckets, view.family.rates), counts if any(counts) else None))
+        rows.append(
+            ModelRow(name, thread.site.prices.cost(buckets, thread.family.rates), counts if any(counts) else None)
+        )
     return rows
 
 

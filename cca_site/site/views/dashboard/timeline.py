@@ -123,7 +123,7 @@ class Slots:
 
 def view(scope: Scope) -> list[Chart]:
     """One chart if the messages are known by model call. Otherwise usage and messages each have their own."""
-    thread, by_request = scope.view.thread, bool(scope.accounts[0].steps)
+    thread, by_request = scope.thread.stored, bool(scope.accounts[0].steps)
     is_linked = by_request and any(event.api is not None for event in thread.events)
     slots = Slots(thread.events, len(scope.requests) if is_linked else 0)
     usage = Chart(title="Usage", noun="model call" if by_request else "turn", count=len(scope.requests))
@@ -156,7 +156,7 @@ def _add_messages(chart: Chart, scope: Scope, slots: Slots) -> None:
     chart.pauses = _stretches(scope, sorted(pauses, key=lambda mark: mark.slot), slots.count)
     if modes := _changes(slots.modes):
         chart.bands.append(
-            TimelineBand(registry.modes(scope.view.session.source), _stretches(scope, modes, slots.count))
+            TimelineBand(registry.modes(scope.thread.session.source), _stretches(scope, modes, slots.count))
         )
 
 
@@ -179,7 +179,7 @@ def _exact_dollars(picodollars: int) -> str:
 
 def _context(scope: Scope, compactions: list[int]) -> ContextChart | None:
     """The context as steps, under each model's limit."""
-    thread, steps = scope.view.thread, scope.accounts[0].steps
+    thread, steps = scope.thread.stored, scope.accounts[0].steps
     if not steps:
         return None
     peaks: dict[str, int] = {}
@@ -203,7 +203,7 @@ def _context(scope: Scope, compactions: list[int]) -> ContextChart | None:
 
 def _models(scope: Scope) -> list[Mark]:
     """Which model answered, if that changed. The header names a single one."""
-    thread, steps = scope.view.thread, scope.accounts[0].steps
+    thread, steps = scope.thread.stored, scope.accounts[0].steps
     used = [(step.request, step.usage) for step in steps] or list(enumerate(scope.requests))
     if len({usage.model or UNNAMED for _, usage in used}) < 2:
         return []
@@ -222,7 +222,7 @@ def _stretches(scope: Scope, marks: list[Mark], count: int) -> list[Stretch]:
     return [
         Stretch(
             labels.line(mark.label, LABEL),
-            scope.view.href(key=mark.key),
+            scope.thread.href(key=mark.key),
             colours.setdefault(mark.label, len(colours) % charts.COLOURS),
             start,
             width,

@@ -50,7 +50,7 @@ def files(scope: Scope, threads: list[str | None]) -> list[DashboardFileRow]:
         DashboardFileRow(
             file.path, file.added, file.removed, [_diff(change, places[change.agent]) for change in file.changes]
         )
-        for file in scope.view.files
+        for file in scope.thread.files
     ]
 
 
@@ -69,7 +69,7 @@ def used_tools(scope: Scope) -> ToolsPanel:
 def setup(scope: Scope) -> dict[str, list[SetupRow]]:
     """The agents, skills and the like that the thread was given, under a heading for each kind."""
     kinds: dict[str, list[SetupRow]] = {}
-    for item in scope.view.thread.setup:
+    for item in scope.thread.stored.setup:
         row = SetupRow(labels.line(item.name), labels.line(item.scope or ""), labels.line(item.description or ""))
         kinds.setdefault(_SETUP_KINDS.get(item.kind) or f"{item.kind.capitalize()}s", []).append(row)
     return kinds

@@ -26,14 +26,14 @@ class Tab(NamedTuple):
 
     name: str  # a key of urls.TABS
     label: str
-    render: Callable[["View"], list[File]]
-    unavailable: Callable[["View"], str | None] = lambda view: None  # why this thread has no such page
+    render: Callable[["SiteThread"], list[File]]
+    unavailable: Callable[["SiteThread"], str | None] = lambda thread: None  # why this thread has no such page
 
 
 class Family:
-    """A session and its subagents: what the views of its threads share. Hold it for as long as you use them.
+    """A session and its subagents: what its threads share. Hold it for as long as you use them.
 
-    A view refers to it only weakly, so that a large session is freed with its family, and not by a later collection.
+    A thread refers to it only weakly, so that a large session is freed with its family, and not by a later collection.
     """
 
     def __init__(
@@ -41,21 +41,21 @@ class Family:
     ) -> None:
         self.session, self.site, self.tabs = session, site, tabs
         self.analysis = analysis or SessionAnalysis(session, site.prices)
-        self.views = [View(self, thread) for thread in session.threads]
-        self.agents = {view.thread.id: view for view in self.views[1:]}
+        self.threads = [SiteThread(self, stored) for stored in session.threads]
+        self.agents = {thread.stored.id: thread for thread in self.threads[1:]}
         self.rates = totals.own_rates(session.threads)
         self.links = agents.links(session)
         for name, link in self.links.items():
             self.agents[name].spawn = link.spawn
-            self.view_of(link.parent).children.append(self.agents[name])
+            self.thread_of(link.parent).children.append(self.agents[name])
 
-    def view_of(self, thread: Session) -> "View":
-        """The view of the session, or of one of its subagents."""
-        return self.views[0] if thread is self.session else self.agents[thread.id]
+    def thread_of(self, stored: Session) -> "SiteThread":
+        """The thread for the stored session, or for one of its subagents."""
+        return self.threads[0] if stored is self.session else self.agents[stored.id]
 
-    def view(self, agent_id: str | None) -> "View":
-        """The view of a subagent, or of the session for None."""
-        return self.views[0] if agent_id is None else self.agents[agent_id]
+    def thread(self, agent_id: str | None) -> "SiteThread":
+        """A subagent's thread, or the session's own for None."""
+        return self.threads[0] if agent_id is None else self.agents[agent_id]
 
     @cached_property
     def accounts(self) -> dict[str | None, Account]:
@@ -63,7 +63,7 @@ class Family:
 
     @cached_property
     def tree(self) -> list[dict[str, Any]]:
-        return agents.tree(self.session, self.site.prices, self.links, lambda thread: self.view_of(thread).summary)
+        return agents.tree(self.session, self.site.prices, self.links, lambda stored: self.thread_of(stored).summary)
 
     @cached_property
     def failed(self) -> set[str]:
@@ -80,47 +80,47 @@ class Family:
         return self.site.prices.cost(totals.buckets(requests), self.rates)
 
 
-class View:
-    """One thread: the session itself, or a subagent."""
+class SiteThread:
+    """One thread, which is the session itself or a subagent: what is `stored` of it, with its figures and addresses."""
 
-    def __init__(self, family: Family, thread: Session) -> None:
+    def __init__(self, family: Family, stored: Session) -> None:
         self.family: Family = weakref.proxy(family)
-        self.thread, self.session, self.site = thread, family.session, family.site
-        self.agent_id = None if thread is family.session else thread.id
+        self.stored, self.session, self.site = stored, family.session, family.site
+        self.agent_id = None if stored is family.session else stored.id
         self.stem = urls.thread_stem(self.session.source, self.session.id, self.agent_id)
         self.spawn: str | None = None  # the key of the parent's call that spawned it
-        self.children: list[View] = []
-        self.worked_out: dict[object, object] = {}  # the results of functions that are `once_per_view`
+        self.children: list[SiteThread] = []
+        self.worked_out: dict[object, object] = {}  # the results of functions that are `once_per_thread`
 
     @property
-    def parent(self) -> "View | None":
+    def parent(self) -> "SiteThread | None":
         """The thread that spawned it. None for the session, and for a subagent whose parent is unknown."""
         link = None if self.agent_id is None else self.family.links.get(self.agent_id)
-        return self.family.view_of(link.parent) if link else None
+        return self.family.thread_of(link.parent) if link else None
 
-    def ancestors(self) -> list["View"]:
+    def ancestors(self) -> list["SiteThread"]:
         """The threads above this one, nearest first."""
-        found: list[View] = []
-        view = self.parent
-        while view is not None:
-            found.append(view)
-            view = view.parent
+        found: list[SiteThread] = []
+        thread = self.parent
+        while thread is not None:
+            found.append(thread)
+            thread = thread.parent
         return found
 
-    def descendants(self) -> list["View"]:
+    def descendants(self) -> list["SiteThread"]:
         """The subagents that count in this thread's figures."""
         if self.agent_id is None:
-            return self.family.views[1:]
+            return self.family.threads[1:]
         found = list(self.children)
-        for view in found:
-            found += view.children
+        for thread in found:
+            found += thread.children
         return found
 
     def accounts(self) -> list[Account]:
         """The cost accounts of this thread, then of the subagents under it."""
         if self.agent_id is None:
             return self.family.analysis.ledger.accounts
-        return [self.family.accounts[view.agent_id] for view in (self, *self.descendants())]
+        return [self.family.accounts[thread.agent_id] for thread in (self, *self.descendants())]
 
     def path(self, tab: str = "viewer") -> str:
         """A page's path in the section."""
@@ -142,8 +142,8 @@ class View:
         """Its figures, with those of the subagents under it."""
         if self.agent_id is None:
             return self.family.analysis.summary
-        below = [view.thread for view in self.descendants()]
-        return totals.summarize(replace(self.thread, subagents=below))
+        below = [thread.stored for thread in self.descendants()]
+        return totals.summarize(replace(self.stored, subagents=below))
 
     @cached_property
     def cost(self) -> Cost:
@@ -159,7 +159,7 @@ class View:
     @cached_property
     def own_usage(self) -> list[Bucket]:
         """Its requests summed, without those of the subagents under it."""
-        return totals.buckets(self.thread.requests) if self.summary.subagents else self.summary.usage
+        return totals.buckets(self.stored.requests) if self.summary.subagents else self.summary.usage
 
     @cached_property
     def own_cost(self) -> Cost:
@@ -170,9 +170,9 @@ class View:
         return self.summary.title or (UNTITLED if self.agent_id is None else "Untitled subagent")
 
     @cached_property
-    def spawned(self) -> dict[str | None, list["View"]]:
+    def spawned(self) -> dict[str | None, list["SiteThread"]]:
         """Its subagents, by the key of the call that spawned them."""
-        found: dict[str | None, list[View]] = {}
+        found: dict[str | None, list[SiteThread]] = {}
         for child in self.children:
             found.setdefault(child.spawn, []).append(child)
         return found
@@ -180,18 +180,18 @@ class View:
     @cached_property
     def results(self) -> dict[str, Event]:
         """Each call's first result, by the call's key."""
-        return results(self.thread)
+        return results(self.stored)
 
     @cached_property
     def rows(self) -> dict[str, CallRow]:
         """Each call's row, by its key."""
-        source, cwd = self.session.source, self.thread.cwd or self.session.cwd
-        calls = (event for event in self.thread.events if event.kind == "call")
+        source, cwd = self.session.source, self.stored.cwd or self.session.cwd
+        calls = (event for event in self.stored.events if event.kind == "call")
         return {call.key: of_call(source, cwd, call, self.results.get(call.key)) for call in calls}
 
     @cached_property
     def timeline(self) -> Timeline:
-        return Timeline(self.thread)
+        return Timeline(self.stored)
 
     def commit_url(self, commit: str) -> str | None:
         """Where a commit is shown on the repository's host, if that is known."""
@@ -199,13 +199,13 @@ class View:
         return f"{home}/commit/{commit}" if home and commit.isalnum() else None
 
 
-def once_per_view(work_out: Callable[[View], T]) -> Callable[[View], T]:
+def once_per_thread(work_out: Callable[[SiteThread], T]) -> Callable[[SiteThread], T]:
     """Decorate a function of a thread whose result several tabs need, so that it runs only the first time."""
 
     @wraps(work_out)
-    def remembered(view: View) -> T:
-        if work_out not in view.worked_out:
-            view.worked_out[work_out] = work_out(view)
-        return cast(T, view.worked_out[work_out])
+    def remembered(thread: SiteThread) -> T:
+        if work_out not in thread.worked_out:
+            thread.worked_out[work_out] = work_out(thread)
+        return cast(T, thread.worked_out[work_out])
 
     return remembered
