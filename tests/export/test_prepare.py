@@ -59,5 +59,8 @@ def test_all_else_stays_whole(shop):
 
 
 @pytest.mark.parametrize("source", [name for name in AGENTS if (catalog.folder() / f"tools/{name}.json").exists()])
-def test_each_agent_has_a_tool_that_reads_a_file(shop, source):
-    assert any(is_cut(shop, tool, shop / "cart.py", source) for tool in catalog.load(f"tools/{source}.json"))
+def test_an_agent_that_reads_files_has_a_tool_whose_result_is_cut(shop, source):
+    readers = [name for name, tool in catalog.load(f"tools/{source}.json").items() if tool["kind"] == "read"]
+    if not readers:
+        pytest.skip("it reads files only through its shell")
+    assert any(is_cut(shop, tool, shop / "cart.py", source) for tool in readers)
