@@ -75,7 +75,8 @@ var CcaFiles = (() => {
   function make(view, file) {
     const name = file.old_path ? `${file.old_path} → ${file.path}` : file.path;
     const remark = file.omitted ?? (file.status === "modified" ? "" : file.status);
-    const facts = view.isDiff ? [...(remark ? [el("span", { class: "badge" }, remark)] : []), ...size(file)] : [];
+    const badges = remark ? [el("span", { class: "badge" }, remark)] : [];
+    const facts = view.isDiff ? [...badges, ...size(file)] : [];
     const element = el("details", { class: "file", id: file.anchor }, el("summary", {}, el("b", {}, name), ...facts));
     const more = el("button", { type: "button", class: "button more" });
     const waiting = parts(view, file);

@@ -7,6 +7,13 @@
 
 /** An edit as lines to show. */
 var CcaDiff = (() => {
+  /** What a line of a hunk does, by its sign. @param {string} line */
+  function typeOf(line) {
+    if (line[0] === "+") return "add";
+    if (line[0] === "-") return "remove";
+    return "same";
+  }
+
   /** @param {CcaEdit} edit @returns {CcaDiffLine[]} */
   function lines(edit) {
     const texts = edit.text ? edit.text.replace(/\n$/, "").split("\n") : [];
@@ -20,7 +27,7 @@ var CcaDiff = (() => {
         [before, after] = [Number(place?.[1]), Number(place?.[2])];
         return { type: "hunk", text: line };
       }
-      const type = line[0] === "+" ? "add" : line[0] === "-" ? "remove" : "same";
+      const type = typeOf(line);
       const number = type === "remove" ? before : after;
       if (type !== "add") before++;
       if (type !== "remove") after++;

@@ -25,7 +25,10 @@ var CcaFormat = (() => {
    * @param {number | null} usd @param {number} estimated @param {string[]} unpriced
    */
   function cost(usd, estimated, unpriced) {
-    return usd === null ? NA : `${estimated >= HALF_A_CENT ? "~" : ""}${dollars(usd)}${unpriced.length ? "+" : ""}`;
+    if (usd === null) return NA;
+    const prefix = estimated >= HALF_A_CENT ? "~" : "";
+    const suffix = unpriced.length ? "+" : "";
+    return `${prefix}${dollars(usd)}${suffix}`;
   }
 
   /** Such as 950, 12.3k, 140k or 1.2M. @param {number | null} count */

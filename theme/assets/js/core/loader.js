@@ -59,10 +59,17 @@ var CcaLoader = (() => {
     return bytes;
   }
 
+  /** An address with `hooks.version` added to any version that it has. @param {string} address @param {string} path */
+  function withVersion(address, path) {
+    if (!hooks.version) return address;
+    const separator = address === path ? "?" : "-";
+    return `${address}${separator}${hooks.version}`;
+  }
+
   /** @param {string} address @param {string} path */
   async function unpack(address, path) {
     const inPage = arrived.has(path); // such data cannot be asked for again, so it is kept
-    if (!inPage) await hooks.request(hooks.version ? `${address}${address === path ? "?" : "-"}${hooks.version}` : address);
+    if (!inPage) await hooks.request(withVersion(address, path));
     const packed = arrived.get(path);
     if (!inPage) arrived.delete(path);
     if (packed === undefined) throw new Error(`${path} holds no data`);

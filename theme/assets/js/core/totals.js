@@ -125,6 +125,12 @@ var CcaTotals = (() => {
     );
   }
 
+  /** What a row is sorted by in a column, or null if that is unknown. @param {any} row @param {string} column */
+  function sortValue(row, column) {
+    if (column !== "lines") return row[column] ?? null;
+    return row.added === null ? null : row.added + row.removed;
+  }
+
   /**
    * Items by one column. Unknown values come last either way, and equal ones keep their order.
    * @template T
@@ -133,13 +139,11 @@ var CcaTotals = (() => {
    */
   function sort(items, order, figures = (item) => item) {
     const [column, sign] = order.startsWith("-") ? [order.slice(1), -1] : [order, 1];
-    const pairs = items.map((item) => {
-      const row = figures(item);
-      return { item, value: (column !== "lines" ? row[column] : row.added === null ? null : row.added + row.removed) ?? null };
-    });
+    const pairs = items.map((item) => ({ item, value: sortValue(figures(item), column) }));
     pairs.sort(({ value: a }, { value: b }) => {
       if (a === null || b === null) return Number(a === null) - Number(b === null);
-      return a === b ? 0 : sign * (typeof a === "string" ? alphabet.compare(a, b) : a - b);
+      if (a === b) return 0;
+      return sign * (typeof a === "string" ? alphabet.compare(a, b) : a - b);
     });
     return pairs.map(({ item }) => item);
   }

@@ -71,8 +71,11 @@ var CcaWords = (() => {
   /** @param {string[]} parts @returns {SearchTerm} */
   function term(parts, quoted = false) {
     const last = parts[parts.length - 1];
-    const whole = quoted || isUnspaced(last) || (isAscii(last) && last.length < (/^\d+$/.test(last) ? 7 : 3));
-    return { parts, quoted, prefix: whole ? null : shorten(parts.length === 1 ? stem(last) : last) };
+    const shortestPrefix = /^\d+$/.test(last) ? 7 : 3;
+    const isTooShort = isAscii(last) && last.length < shortestPrefix;
+    const whole = quoted || isUnspaced(last) || isTooShort;
+    if (whole) return { parts, quoted, prefix: null };
+    return { parts, quoted, prefix: shorten(parts.length === 1 ? stem(last) : last) };
   }
 
   /** Each two neighbours as one word. @param {string[]} parts */

@@ -131,22 +131,29 @@
       if (group) made.dataset.group = group.key;
       return made;
     };
+    /** A group's heading, its rows, and a line that offers those left out. @param {IndexGroup} group */
+    const groupLines = (group) => {
+      const shown = opened.has(group.key) ? group.rows : group.rows.slice(0, GROUP_PAGE);
+      const rest = group.rows.length - shown.length;
+      const last = rest ? [() => CcaIndexRows.more(group, rest, columns)] : [];
+      return [() => CcaIndexRows.heading(group, columns), ...shown.map((row) => line(row, group)), ...last];
+    };
     const found = state.group ? CcaTotals.group(matching, order) : [];
     groups = new Map(found.map((group) => [group.key, group]));
     listed = state.group ? found.flatMap((group) => group.rows) : matching;
-    lines = !state.group
-      ? matching.map((row) => line(row))
-      : found.flatMap((group) => {
-          const shown = opened.has(group.key) ? group.rows : group.rows.slice(0, GROUP_PAGE);
-          const rest = group.rows.length - shown.length;
-          const last = rest ? [() => CcaIndexRows.more(group, rest, columns)] : [];
-          return [() => CcaIndexRows.heading(group, columns), ...shown.map((row) => line(row, group)), ...last];
-        });
+    lines = state.group ? found.flatMap(groupLines) : matching.map((row) => line(row));
     body.replaceChildren();
     extend(count);
     showControls(order);
     offerSearch();
     showTotals();
+  }
+
+  /** A column's `aria-sort`: null unless the table is sorted by it. @param {string} order @param {string | undefined} column */
+  function sortDirection(order, column) {
+    if (order === column) return "ascending";
+    if (order === `-${column}`) return "descending";
+    return null;
   }
 
   /** @param {string} order */
@@ -158,8 +165,7 @@
     }
     for (const button of all("[data-toggle]", page)) button.ariaPressed = String(Boolean(state[button.dataset.toggle ?? ""]));
     for (const button of all("[data-sort]", page)) {
-      const direction = order === button.dataset.sort ? "ascending" : order === `-${button.dataset.sort}` ? "descending" : null;
-      /** @type {HTMLElement} */ (button.parentElement).ariaSort = direction;
+      /** @type {HTMLElement} */ (button.parentElement).ariaSort = sortDirection(order, button.dataset.sort);
     }
   }
 

@@ -22,7 +22,8 @@ var CcaIndexPlace = (() => {
     const own = rows.find((row) => row.contains(focused));
     // The row that is being pointed at or typed on matters most. At the very top, new rows are there to be seen.
     const first = onScreen.find((row) => row === own) ?? onScreen.find((row) => row.matches(":hover"));
-    const anchors = scrollY ? [...(first ? [first] : []), ...onScreen] : [];
+    const byImportance = first ? [first, ...onScreen] : onScreen;
+    const anchors = scrollY ? byImportance : [];
     const control = focused?.matches("a") ? `a[href="${CSS.escape(focused.getAttribute("href") ?? "")}"]` : "input";
     return { seen: anchors.map((row) => [selector(row), row.getBoundingClientRect().top]), focus: own ? `${selector(own)} ${control}` : null };
   }

@@ -89,6 +89,13 @@ var CcaBoards = (() => {
     return el("li", { class: "card" }, heading, paragraph(task.description), el("p", { class: "tags" }, ...facts), history(task, name, about));
   }
 
+  /** @param {Item["list"]} list @param {CcaAbout} about */
+  function boardTitle(list, about) {
+    if (list === null) return "Tasks";
+    const agent = list === about.summary.id ? undefined : about.agents?.find((row) => row.id === list);
+    return agent ? `To-do list of ${line(agent.role, 40)}: ${line(agent.title, 60)}` : "To-do list";
+  }
+
   /** @param {Item[]} own @param {CcaAbout} about */
   function board(own, about) {
     const { list } = own[0];
@@ -100,9 +107,7 @@ var CcaBoards = (() => {
       const more = CcaParts.paged(`${list} ${status}`, cards, tasks, (task) => card(task, others, about));
       return el("div", { "data-status": status }, el("h3", { class: "label" }, COLUMNS.get(status) ?? status, el("small", {}, number(tasks.length))), cards, more);
     });
-    const agent = list === about.summary.id ? undefined : about.agents?.find((row) => row.id === list);
-    const title = list === null ? "Tasks" : agent ? `To-do list of ${line(agent.role, 40)}: ${line(agent.title, 60)}` : "To-do list";
-    return panel(title, "As last recorded", "wide", el("div", { class: "board" }, ...columns));
+    return panel(boardTitle(list, about), "As last recorded", "wide", el("div", { class: "board" }, ...columns));
   }
 
   /** @type {CcaView} */

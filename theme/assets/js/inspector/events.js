@@ -57,7 +57,8 @@ var CcaEventViews = (() => {
   function eventRow(event, thread) {
     const result = thread.results.get(event.key);
     const lines = result?.line && result.line !== event.line ? `${event.line ?? CcaFormat.NA}–${result.line}` : undefined;
-    const end = event.row ? CcaList.outcome(event.row) : line(event.status ?? (event.kind === "result" ? "result" : ""));
+    const status = event.status ?? (event.kind === "result" ? "result" : "");
+    const end = event.row ? CcaList.outcome(event.row) : line(status);
     return CcaList.row(event, { end, lines, level: level(result ?? event) });
   }
 

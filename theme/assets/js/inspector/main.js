@@ -135,21 +135,39 @@ var CcaInspector = (() => {
     else if (!CcaDrawer.element.querySelector("header :focus")) CcaDrawer.element.focus({ preventScroll: true });
   }
 
-  /** Opens the next or the previous event of the list. @param {number} direction @param {(event: CcaEvent) => boolean} [wanted] */
-  function step(direction, wanted = () => true) {
+  /**
+   * The nearest wanted event after or before the open one. If none is open, the first from the top of the list as shown.
+   * @param {number} direction @param {(event: CcaEvent) => boolean} wanted
+   */
+  function nextEvent(direction, wanted) {
     const events = CcaList.listed() ?? CcaLookup.paired(thread);
     const here = events.findIndex((event) => event.key === param("event"));
-    const top = Math.max(events.findIndex((event) => event.key === param("at")), 0);
-    const next = here < 0 ? events.slice(top).find(wanted) : direction > 0 ? events.slice(here + 1).find(wanted) : events.slice(0, here).findLast(wanted);
+    if (here < 0) {
+      const top = Math.max(events.findIndex((event) => event.key === param("at")), 0);
+      return events.slice(top).find(wanted);
+    }
+    if (direction > 0) return events.slice(here + 1).find(wanted);
+    return events.slice(0, here).findLast(wanted);
+  }
+
+  /** Opens the next or the previous event of the list. @param {number} direction @param {(event: CcaEvent) => boolean} [wanted] */
+  function step(direction, wanted = () => true) {
+    const next = nextEvent(direction, wanted);
     if (!next) return Cca.say("There are no more");
     CcaList.reveal(next.key, false);
     open(next.key);
   }
 
+  /** A field's value as the address holds it. @param {HTMLInputElement} field */
+  function fieldValue(field) {
+    if (field.type !== "checkbox") return field.value;
+    return field.checked ? "1" : "";
+  }
+
   /** @param {HTMLElement} control */
   function filter(control) {
     const field = /** @type {HTMLInputElement} */ (control);
-    setParams({ [field.name]: field.type === "checkbox" ? (field.checked ? "1" : "") : field.value, at: "", y: "" });
+    setParams({ [field.name]: fieldValue(field), at: "", y: "" });
     scrollTo(0, Math.min(scrollY, root.offsetTop));
     drawView();
   }

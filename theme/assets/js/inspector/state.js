@@ -4,9 +4,15 @@ var CcaState = (() => {
   const { line, words, moment, panel } = CcaParts;
   const { number } = CcaFormat;
 
+  /** A value as an element or as one line of text. @param {unknown} value */
+  function shown(value) {
+    if (value instanceof Node) return value;
+    const text = Array.isArray(value) ? value.join(", ") || "None" : value;
+    return line(text, 4000);
+  }
+
   /** @param {[string, unknown][]} rows */
   function list(rows) {
-    const shown = (/** @type {unknown} */ value) => (value instanceof Node ? value : line(Array.isArray(value) ? value.join(", ") || "None" : value, 4000));
     return el("dl", { class: "state" }, ...rows.flatMap(([name, value]) => [el("dt", {}, name), el("dd", {}, shown(value))]));
   }
 

@@ -111,7 +111,8 @@
       showTally(search);
     } while (search.waiting.length && search.cards.size < wanted && missed < PATIENCE);
     search.busy = false;
-    end.replaceChildren(...(search.waiting.length ? [button(missed ? "Keep looking" : "Show more", "more")] : []));
+    if (search.waiting.length) end.replaceChildren(button(missed ? "Keep looking" : "Show more", "more"));
+    else end.replaceChildren();
     if (!search.waiting.length && !search.cards.size && !search.unread.size) showNothing();
     page.dataset.ready = "";
     nearEnd.unobserve(end); // so that it reports again if the end is still near

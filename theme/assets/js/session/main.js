@@ -31,7 +31,8 @@ var CcaViewer = (() => {
 
   /** Opens and closes folds as the level and the reader's own choices say. @param {HTMLElement} within */
   function applyFolds(within) {
-    const usual = expanded ? "details" : `${LEVELS[level].open}, ${shown.length ? ".run" : NOTHING}`;
+    const runs = shown.length ? ".run" : NOTHING;
+    const usual = expanded ? "details" : `${LEVELS[level].open}, ${runs}`;
     for (const fold of all("details:not(.detail *)", within)) {
       fold.toggleAttribute("open", (folds.size ? folds.get(foldName(fold)) : undefined) ?? fold.matches(usual));
     }
@@ -81,7 +82,8 @@ var CcaViewer = (() => {
   function showPosition() {
     const list = stops();
     const index = list.findIndex((item) => item.id === current);
-    position.value = index < 0 ? (list.length ? "" : "none") : `${index + 1} of ${list.length}`;
+    if (index >= 0) position.value = `${index + 1} of ${list.length}`;
+    else position.value = list.length ? "" : "none";
   }
 
   /**

@@ -15,13 +15,19 @@ var CcaDetail = (() => {
     return el("p", { class: "caption" }, el("b", {}, printable(label)), el("span", {}, printable(note)), button);
   }
 
+  /** The language to highlight a field's value in. @param {string} name @param {unknown} value */
+  function languageOf(name, value) {
+    if (name === "command" || name === "cmd") return "bash";
+    return typeof value === "string" ? "" : "json";
+  }
+
   /** Short values in a grid, and long ones as blocks. @param {Record<string, any>} values */
   function fields(values) {
     const pairs = el("dl", { class: "pairs" });
     const blocks = [];
     for (const [name, value] of Object.entries(values)) {
       const text = show(value);
-      const language = name === "command" || name === "cmd" ? "bash" : typeof value === "string" ? "" : "json";
+      const language = languageOf(name, value);
       if (language !== "bash" && text.length <= SHORT && !text.includes("\n")) {
         pairs.append(el("dt", {}, printable(name)), el("dd", {}, text));
       } else blocks.push(heading(name, text), CcaCode.text(text, language, "wrap"));
@@ -31,11 +37,11 @@ var CcaDetail = (() => {
 
   /** Only formats that cannot hold a script or a link are shown. @param {CcaEvent} event */
   function images(event) {
-    return (event.images ?? []).map(({ media_type: type, data }, index) =>
-      data && /^image\/(png|jpeg|gif|webp)$/.test(type)
-        ? el("img", { src: `data:${type};base64,${data}`, alt: "An image from the session" })
-        : el("p", { class: "muted", "data-image": `${encodeURIComponent(event.key)}/images/${index}` }, `An image (${printable(type)}) that ${data ? "cannot be shown" : "was not archived"}`),
-    );
+    return (event.images ?? []).map(({ media_type: type, data }, index) => {
+      if (data && /^image\/(png|jpeg|gif|webp)$/.test(type)) return el("img", { src: `data:${type};base64,${data}`, alt: "An image from the session" });
+      const problem = data ? "cannot be shown" : "was not archived";
+      return el("p", { class: "muted", "data-image": `${encodeURIComponent(event.key)}/images/${index}` }, `An image (${printable(type)}) that ${problem}`);
+    });
   }
 
   /** @param {CcaEvent} call */

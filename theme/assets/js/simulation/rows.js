@@ -6,6 +6,8 @@
 var CcaSimRows = (() => {
   const { el } = Cca;
   const ICONS = new Map(Object.entries({ read: "file", spawn: "fork", question: "help", mcp: "plug", other: "tool" }));
+  /** @type {Map<string | undefined, string>} The label of each state in which a call did not succeed. */
+  const FAILURES = new Map([["error", "failed"], ["rejected", "rejected"]]);
   const DOLLAR = 1e6;
 
   /** With a third decimal where cents would hide the differences. @param {number} micros @param {number} dearest */
@@ -36,7 +38,7 @@ var CcaSimRows = (() => {
       const { event, thread } = calls[number];
       const { name = "", kind = "other", subject = "", state } = event.row ?? {};
       const target = targets[number] ?? subject;
-      const failed = state === "error" || state === "rejected";
+      const failure = FAILURES.get(state);
       const { href, role } = threads[thread];
       box.setAttribute("aria-label", `${name} ${target}`);
       const attributes = { href: `${href}#m-${encodeURIComponent(event.key)}`, title: target || name, class: `i-${ICONS.get(kind) ?? kind}` };
@@ -50,7 +52,7 @@ var CcaSimRows = (() => {
         "tr",
         {},
         el("td", {}, el("label", {}, box)),
-        el("td", {}, el("div", {}, link, failed ? el("del", {}, state === "error" ? "failed" : state) : "", ...badges)),
+        el("td", {}, el("div", {}, link, failure ? el("del", {}, failure) : "", ...badges)),
         el("td", {}, CcaFormat.compact(model.weight[number]), estimates.has(number) ? el("abbr", { title: "Estimated: it shared a turn" }, "*") : ""),
         el("td", {}, CcaFormat.number(model.end[number] - model.entry[number])),
         el("td", {}, el("div", {}, meter, el("b", isSlight ? { class: "slight" } : {}, amount))),
