@@ -84,6 +84,14 @@ var Cca = (() => {
     return error instanceof Error ? error.message : String(error);
   }
 
+  /**
+   * Logs a failure that the page can do without, and so does not show. As a `catch` handler's result, it is undefined.
+   * @param {string} message @param {unknown} error @returns {undefined}
+   */
+  function warn(message, error) {
+    console.warn(`cca: ${message}:`, error);
+  }
+
   const toast = el("div", { class: "toast", role: "status" });
   let toastTimer = 0;
 
@@ -163,5 +171,5 @@ var Cca = (() => {
     document.body.append(toast);
   });
 
-  return { toast, el, svg, all, on, whenParsed, time, localize, plural, reason, say, copy, save, segmented, menu, closeMenus };
+  return { toast, el, svg, all, on, whenParsed, time, localize, plural, reason, warn, say, copy, save, segmented, menu, closeMenus };
 })();

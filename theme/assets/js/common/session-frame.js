@@ -17,8 +17,9 @@
   async function linkRelatives() {
     const origins = Cca.all("[data-origin]");
     const [planner] = Cca.all("[data-planner]");
+    if (!origins.length && !planner) return;
     /** @type {IndexRow[] | undefined} */
-    const rows = origins.length || planner ? await CcaLoader.load("index-rows.js").catch(() => undefined) : undefined;
+    const rows = await CcaLoader.load("index-rows.js").catch((error) => Cca.warn("Related sessions could not be linked", error));
     if (!rows) return;
     const link = (/** @type {IndexRow} */ row) => Cca.el("a", { href: CcaLoader.root + row.url }, row.title);
     for (const row of planner ? rows.filter((other) => other.planner === planner.dataset.planner) : []) {

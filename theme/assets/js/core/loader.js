@@ -104,7 +104,7 @@ var CcaLoader = (() => {
     if (known?.address === address) return known.value;
     const value = unpack(address, path);
     loaded.set(path, { address, value });
-    value.catch(() => loaded.get(path)?.value === value && loaded.delete(path));
+    value.catch(() => loaded.get(path)?.value === value && loaded.delete(path)); // the caller gets the error
     return value;
   }
 
@@ -125,7 +125,7 @@ var CcaLoader = (() => {
     document.head.append(link);
     const done = Promise.all([styled, hooks.request(`assets/js/bundles/${name}.js`)]);
     extensions.set(name, done);
-    done.catch(() => extensions.delete(name));
+    done.catch(() => extensions.delete(name)); // the caller gets the error; the next call tries again
     return done;
   }
 

@@ -22,7 +22,7 @@ var CcaDashboardThreads = (() => {
     const source = data.threads[number];
     const thread = loading.get(source) ?? CcaThread.load(source.address);
     loading.set(source, thread);
-    thread.catch(() => loading.delete(source));
+    thread.catch(() => loading.delete(source)); // the caller gets the error; the next call tries again
     return thread;
   }
 

@@ -317,7 +317,7 @@
   async function refresh() {
     if (address === page.dataset.rows) return;
     const wanted = (address = page.dataset.rows ?? "");
-    const fresh = await CcaLoader.load(wanted).catch(() => undefined); // the next update tries again
+    const fresh = await CcaLoader.load(wanted).catch((error) => Cca.warn("The list could not be updated", error)); // the next update tries again
     if (!fresh || wanted !== address) return;
     const place = CcaIndexPlace.note(body, document.activeElement);
     const added = Math.max(fresh.length - rows.length, 0);

@@ -106,7 +106,7 @@ var CcaInspector = (() => {
   async function update() {
     const before = thread;
     if (!root.dataset.view || !root.isConnected) return;
-    await load().catch(() => undefined); // the next update tries again
+    await load().catch((error) => Cca.warn("The inspector could not be updated", error)); // the next update tries again
     if (thread === before || !root.isConnected) return;
     const following = CcaList.listed() && scrollY > 0 && scrollY + innerHeight >= document.documentElement.scrollHeight - 4;
     const [at, y] = [CcaList.position(), scrollY];

@@ -32,7 +32,8 @@
       if (JSON.stringify(period) !== JSON.stringify(chosen())) return; // the reader has moved on
       if (!isAll) CcaOverviewPanels.draw(data, period);
     } catch (error) {
-      return isAll || Cca.say(`Periods are off. ${Cca.reason(error)}.`);
+      if (isAll) return Cca.warn("The data for periods could not be loaded", error); // the page already shows all time
+      return Cca.say(`Periods are off. ${Cca.reason(error)}.`);
     }
     page.toggleAttribute("data-period", !isAll);
     page.dataset.ready = "";

@@ -76,6 +76,7 @@
   async function readBatch(search, count) {
     const { query, matcher, near, cards } = search;
     const how = { matcher, near, best: query.phrase ? 2 : 1, weights: index.weights };
+    // The tally tells the reader how many transcripts could not be loaded.
     const reads = search.waiting.splice(0, count).map((candidate) => CcaReading.read(candidate, how).catch(() => void search.unread.add(candidate.thread)));
     const matches = (await Promise.all(reads)).flatMap((match) => (match ? [match] : []));
     if (search !== current) return;

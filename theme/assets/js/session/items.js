@@ -41,7 +41,7 @@ var CcaItems = (() => {
     const address = root.dataset.thread ?? "";
     if (latest?.address !== address) {
       latest = { address, value: CcaThread.load(address) };
-      latest.value.catch(() => (latest = undefined));
+      latest.value.catch(() => (latest = undefined)); // the caller gets the error; the next call tries again
     }
     return latest.value;
   }
@@ -86,7 +86,7 @@ var CcaItems = (() => {
   /** Fills again the folds whose event has changed in the data, as a result does when it is edited or redacted. */
   async function refill() {
     const folds = all("details:has(> .detail)", root);
-    const thread = folds.length ? await data().catch(() => undefined) : undefined;
+    const thread = folds.length ? await data().catch((error) => Cca.warn("The session's data could not be reloaded", error)) : undefined;
     for (const fold of folds) {
       const item = fold.closest(ITEM);
       if (thread && item && filledFrom.get(fold) === CcaThread.version(thread, keyOf(item))) continue;
@@ -147,7 +147,7 @@ var CcaItems = (() => {
     const rows = all(".thinking", within);
     if (!rows.length) return;
     await new Promise((resolve) => requestAnimationFrame(() => setTimeout(resolve))); // after the page is drawn
-    const thread = await data().catch(() => undefined);
+    const thread = await data().catch((error) => Cca.warn("The thinking previews could not be loaded", error));
     for (const row of rows) {
       const text = CcaThread.line(thread?.byKey.get(keyOf(row))?.text ?? "", 160);
       row.querySelector("summary > span")?.remove();

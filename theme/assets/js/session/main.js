@@ -145,7 +145,8 @@ var CcaViewer = (() => {
     if (!id.startsWith("m-")) return words && hits.length ? go(hits[0], {}) : undefined;
     let item = /** @type {HTMLElement | null | undefined} */ (document.getElementById(id)?.closest(ITEM));
     if (!item) {
-      const event = (await CcaItems.data().catch(() => undefined))?.byKey.get(id.slice(2));
+      const thread = await CcaItems.data().catch((error) => Cca.warn("The linked message could not be looked up", error));
+      const event = thread?.byKey.get(id.slice(2));
       item = event && CcaItems.rowOf(event);
     }
     if (item) await go(item, { id });
@@ -186,8 +187,11 @@ var CcaViewer = (() => {
 
   function showExpanded() {
     CcaToolbar.expand.textContent = expanded ? "Collapse all" : "Expand all";
-    // Printing cannot wait for the data. A fold reports a failure to load it.
-    if (expanded) CcaItems.data().then((thread) => CcaThread.complete(thread)).catch(() => undefined);
+    if (!expanded) return;
+    // Printing cannot wait for the data, so it is loaded now.
+    CcaItems.data()
+      .then((thread) => CcaThread.complete(thread))
+      .catch((error) => Cca.warn("The session's data could not be loaded for printing", error));
   }
 
   /** @param {string} name */

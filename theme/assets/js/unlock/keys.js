@@ -23,7 +23,7 @@ var CcaKeys = (() => {
           transaction.onabort = reject;
         });
       })
-      .catch(() => undefined);
+      .catch((error) => Cca.warn("The browser's key storage could not be used", error));
   }
 
   return {
