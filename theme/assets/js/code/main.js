@@ -45,7 +45,7 @@
     element.scrollIntoView({ block });
   }
 
-  /** Shows the file or line that an address names: see `line_anchor` in urls.py. @param {string} hash */
+  /** Shows the file or line that an address names: see `line_anchor` in model/urls.py. @param {string} hash */
   function reveal(hash) {
     const [, anchor, line] = /^#(L-\w+)(?:-(\d+))?$/.exec(hash) ?? [];
     const target = files.find(({ file }) => file.anchor === anchor);

@@ -5,7 +5,7 @@
  * @property {Record<string, any[]>} sessions By column, oldest first. Times are in minutes.
  * @property {SearchSegment[]} segments
  *
- * @typedef {object} SearchSegment `Segment` in search/index.py.
+ * @typedef {object} SearchSegment `Segment` in site/search/index.py.
  * @property {string} stem
  * @property {string} version
  * @property {string[]} starts

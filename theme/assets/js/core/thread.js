@@ -1,5 +1,5 @@
 /**
- * One thing that happened: the fields of `Event` in model.py, and of `Extras` in site/thread_data.py. Those that are not set are absent.
+ * One thing that happened: the fields of `Event` in model/__init__.py, and of `Extras` in site/thread_data.py. Those that are not set are absent.
  * @typedef {object} CcaEvent
  * @property {string} kind
  * @property {string} key
@@ -54,7 +54,7 @@
  *
  * @typedef {object} CcaAbout What site/views/inspector.py gives. The lists are those of the analysis package.
  * @property {string} title The session's, also in a subagent.
- * @property {Record<string, any>} summary The fields of `Summary` in model.py.
+ * @property {Record<string, any>} summary The fields of `Summary` in model/__init__.py.
  * @property {{ usd: number | null, unpriced: string[] }} cost
  * @property {string} [session] In a subagent: its session's id.
  * @property {Record<string, any>} facts Under the names of `cca view --json`.
@@ -74,7 +74,7 @@
  * @typedef {object} CcaThreadData
  * @property {CcaAbout} about
  * @property {CcaEvent[]} events
- * @property {Record<string, any>[]} requests The fields of `Usage` in model.py.
+ * @property {Record<string, any>[]} requests The fields of `Usage` in model/__init__.py.
  * @property {Map<string, CcaEvent>} byKey
  * @property {Map<string, CcaEvent>} results Each call's first result, by the call's key.
  * @property {string[]} resultFiles The addresses of the long results.
