@@ -9,11 +9,13 @@ from msgspec import Struct
 
 from cca_site.model import Edit
 from cca_site.model.edits import split_lines
+from cca_site.model.markers import REDACTED
 
 _NUMBERS = re.compile(r"@@ -\d+(?:,\d+)? \+(\d{1,9})")
 _NOT_WORD = re.compile(r"[\W_]+")
 _ASCII_NOT_WORD = bytes(code for code in range(128) if _NOT_WORD.match(chr(code)))
-_HIDDEN = re.compile(r"\[REDACTED:[^\]]*\]|~(?=[/\\])")  # what export puts for a secret, and for a home folder
+# What export puts for a secret, and for a home folder.
+_HIDDEN = re.compile(re.escape(REDACTED) + r"[^\]]*\]|~(?=[/\\])")
 _FILLERS = frozenset(b"else try finally pass end fi done esac break return continue".split())
 MOVED = 20  # a line of this weight that an edit removes here and adds there was moved, not written
 _FRAGMENT = 5  # a string with more weight than this, found inside one line, is taken to be part of that line
@@ -114,7 +116,7 @@ def _pair_repeats(hunks: list[Hunk]) -> None:
 def reveal(hunk: Hunk, today: Collection[str]) -> None:
     """Give a line that export redacted the key of the one line in today's file that fits what is left of it."""
     for line in hunk.after:
-        if ("~" in line.key or "[REDACTED:" in line.key) and line.key not in today:
+        if ("~" in line.key or REDACTED in line.key) and line.key not in today:
             first, *others = _HIDDEN.split(line.key)
             if others and weight(first + "".join(others)):
                 fitting = [key for key in today if key.startswith(first) and _fits(key[len(first) :], others)]

@@ -11,6 +11,7 @@ from pathlib import Path
 from cca_site.analysis.threads import tools
 from cca_site.export import worktrees
 from cca_site.model import Event, Session
+from cca_site.model.markers import REDACTED, cut_marker
 from cca_site.support.memo import per_export
 from cca_site.support.project import Project, comparable, project_name
 
@@ -24,7 +25,6 @@ _LONGEST_WHOLE = HEAD + TAIL + _SLACK
 _ROOTED = re.compile(r"[/\\~]|[A-Za-z]:")
 
 _project_name = per_export(project_name)
-_MARKER = "[REDACTED:"
 _LONGEST_MARKER = 80  # characters
 
 
@@ -131,12 +131,12 @@ def shorten(event: Event) -> str:
     tail = text.find("\n", len(text) - last - 1, len(text) - last // 2)
     head, tail = first if head < 0 else head, len(text) - last if tail < 0 else tail + 1
     head, tail = _before_marker(text, head), _before_marker(text, tail)
-    return f"{text[:head]}\n[… {tail - head:,} characters cut …]\n{text[tail:]}"
+    return text[:head] + cut_marker(tail - head) + text[tail:]
 
 
 def _before_marker(text: str, position: int) -> int:
     """Move a cut to before the redaction marker that it would split, since half of one looks like a secret."""
-    start = text.rfind(_MARKER, max(position - _LONGEST_MARKER, 0), position + len(_MARKER) - 1)
+    start = text.rfind(REDACTED, max(position - _LONGEST_MARKER, 0), position + len(REDACTED) - 1)
     return start if start >= 0 and "]" not in text[start:position] else position
 
 

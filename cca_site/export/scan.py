@@ -14,6 +14,7 @@ from cca_site.archive.codec.reader import normalize
 from cca_site.archive.codec.schema import IMAGE_DATA
 from cca_site.archive.store import MAX_FILE
 from cca_site.export.prepare import FAILURE_FACTOR, HEAD, TAIL
+from cca_site.model.markers import CUT_PATTERN
 from cca_site.redact import Redactor, SecretSpan
 from cca_site.support import pool
 from cca_site.support.errors import CcaError
@@ -32,7 +33,7 @@ _PART = re.compile(
     ))""",
     re.VERBOSE | re.MULTILINE,
 )
-_CUT = re.compile(r"\n\[… [0-9,]+ characters cut …\]\n")
+_CUT = re.compile(CUT_PATTERN, re.ASCII)
 _SHORT = 200  # bytes of a clean part that is remembered, so that it is not searched again
 _EDGE = 32  # characters beside a cut in mid-line; a hand edit changes the length, and then they are searched too
 _QUOTE_MARK = re.compile(rb"^> ?", re.MULTILINE)
@@ -124,7 +125,10 @@ def _in_part(part: re.Match[bytes], redactor: Redactor, clean: set[bytes]) -> It
 
 
 def _findings(text: str, redactor: Redactor, name: str | None) -> list[SecretSpan]:
-    """A result that was cut in mid-line has half a statement at the cut, which may only look like a secret."""
+    """The secrets in a text, without what is found at the very edge of a cut.
+
+    A result that was cut in mid-line has half a statement at the cut, which may only look like a secret.
+    """
     findings = redactor.find(text, name) if text else []
     cut = _CUT.search(text) if findings else None
     if cut is None:

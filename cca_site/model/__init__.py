@@ -2,7 +2,7 @@
 
 Unknown is None, never zero. Times are UTC milliseconds since the epoch. No string holds a lone surrogate.
 
-Other packages import only: edits, estimates, facts, revision, subagent_usage, totals, urls.
+Other packages import only: edits, estimates, facts, markers, revision, subagent_usage, totals, urls.
 """
 
 from typing import Any

@@ -3,6 +3,7 @@
 import re
 from typing import Any
 
+from cca_site.model.markers import REDACTED_BYTES
 from cca_site.redact import names, shapes, values
 
 _NAME = re.compile(rb"[\w.-]*")
@@ -69,7 +70,7 @@ def secret_span(data: bytes, match: Any) -> tuple[int, int] | None:
         return span
     if not (bare := _BARE.match(data, at, at + shapes.MAX_JUDGED)):  # or a line of assignments takes quadratic time
         return None
-    if b"[REDACTED:" in bare[1] or b"..." in bare[1]:
+    if REDACTED_BYTES in bare[1] or b"..." in bare[1]:
         return None
     alone = bool(_LINE_END.match(data, bare.end())) and _starts_line(data, start)
     if not _is_bare_secret(name, gap, bare[1].rstrip(b").}]").decode(errors="replace"), alone):

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from cca_site.model import Event, Session
+from cca_site.model.markers import redaction_marker
 from cca_site.redact import homes, outputs, strings, values
 from cca_site.redact.keys import Span
 from cca_site.redact.repeats import KnownValues
@@ -139,7 +140,7 @@ class Cleaner:
                 if diff and starts_line and data[start] in b" +-":
                     start += 1
                 if start < end:
-                    parts += [data[done:start], f"[REDACTED:{kind}]".encode()]
+                    parts += [data[done:start], redaction_marker(kind).encode()]
                     done = end
         return b"".join([*parts, data[done:]])
 

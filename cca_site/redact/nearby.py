@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from cca_site.model.markers import REDACTED_BYTES
 from cca_site.redact import candidates, cues
 from cca_site.redact.candidates import Shape
 from cca_site.redact.hints import linear
@@ -22,7 +23,7 @@ _WORD_START = re.compile(r"(?:^|[\s=:*]| -p|[^\0-\u024f])$")  # Chinese and Japa
 _WORD_END = re.compile(r"[.,;:?)*]*(?:\s|$|[^\0-\x7f])")
 
 _UNWORDLIKE = re.compile(candidates.UNWORDLIKE.encode())
-_MARKER = re.compile(rb"\[REDACTED:[\w.-]*\]?|\A[\w:.-]*\]")  # perhaps cut off at either end
+_MARKER = re.compile(re.escape(REDACTED_BYTES) + rb"[\w.-]*\]?|\A[\w:.-]*\]")  # perhaps cut off at either end
 _FENCE = re.compile(rb"```\w*\Z")
 _DATA_LINE = re.compile(r"\W*[\w+/=-]{40,}\W*")
 _MARGIN = re.compile(MARGIN + rb"[ \t]*")

@@ -11,6 +11,7 @@ from itertools import accumulate
 import msgspec
 
 from cca_site.model import Session
+from cca_site.model.markers import redaction_marker
 from cca_site.redact import Redactor
 
 _ENCODED = re.compile(r"data:[\w.+/-]+;base64,[A-Za-z0-9+/=]+|\A[A-Za-z0-9+/]{256,}={0,2}\Z")
@@ -72,5 +73,5 @@ def _with_markers(piece: str, kinds: dict[int, str]) -> str:
         if place not in kinds:
             kept.append(letter)
         elif place - 1 not in kinds:
-            kept.append(f"[REDACTED:{kinds[place]}]")
+            kept.append(redaction_marker(kinds[place]))
     return "".join(kept)

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from cca_site.model import Session
+from cca_site.model.markers import redaction_marker
 from cca_site.support import catalog
 from cca_site.workspace.settings import Redaction
 
@@ -35,7 +36,7 @@ class Redactor:
     @property
     def fingerprint(self) -> str:
         """A hash that changes whenever the same text could be redacted differently."""
-        digest = sha256(repr((self.settings, self.home)).encode())
+        digest = sha256(repr((self.settings, self.home, redaction_marker("kind"))).encode())
         digest.update((catalog.folder() / "secrets.json").read_bytes())
         for file in sorted(Path(__file__).parent.glob("*.py")):
             digest.update(file.read_bytes())

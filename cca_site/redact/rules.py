@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 import re2
 
+from cca_site.model.markers import REDACTED_BYTES, redaction_marker
 from cca_site.redact import (
     assignments,
     candidates,
@@ -30,7 +31,7 @@ from cca_site.redact.wraps import Joined
 from cca_site.support import catalog
 from cca_site.support.errors import CcaError
 
-MARKER = re.compile(rb"\[REDACTED:[\w.-]{1,64}\]")
+MARKER = re.compile(re.escape(REDACTED_BYTES) + rb"[\w.-]{1,64}\]")
 # A token starts a word, or follows an escape that ends in a letter or digit.
 _BOUNDARY = r"(?:\b|_|\\[nrt]|\\u00[0-9a-fA-F]{2}|%[0-9A-Fa-f]{2}|\[[0-9;]*m)"
 # What <<name>> stands for in a rule.
@@ -178,7 +179,7 @@ class UserRule:
 
     def __init__(self, kind: str, pattern: str) -> None:
         self.kind = kind
-        if not MARKER.fullmatch(f"[REDACTED:{kind}]".encode()):
+        if not MARKER.fullmatch(redaction_marker(kind).encode()):
             raise CcaError(f"redact: patterns: the name {kind!r} must be 1 to 64 letters, digits, `-`, `_` or `.`")
         try:
             self.regex = re2.compile(pattern.encode(), options(latin1=False))

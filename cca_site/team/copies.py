@@ -6,9 +6,9 @@ import re
 from cca_site.archive import paths, store
 from cca_site.archive.codec import reader
 from cca_site.archive.codec.reader import Document
-from cca_site.archive.merging.hand_edits import REDACTED
 from cca_site.archive.store import Archive
 from cca_site.model import Header, Session
+from cca_site.model.markers import REDACTED_BYTES
 from cca_site.sources.registry import AGENTS
 from cca_site.support.errors import CcaError
 
@@ -60,5 +60,7 @@ def render(session: Session) -> Copy:
 
 def has_lost_text(before: Copy, after: Copy) -> bool:
     """Whether a file has gone, or has been redacted further."""
-    marker = REDACTED.encode()
-    return any(name not in after or after[name].count(marker) > data.count(marker) for name, data in before.items())
+    return any(
+        name not in after or after[name].count(REDACTED_BYTES) > data.count(REDACTED_BYTES)
+        for name, data in before.items()
+    )

@@ -1,9 +1,9 @@
 """Shortens text in a copy that is about to be pushed. The local archive keeps it whole."""
 
 from cca_site.archive.codec import writer
-from cca_site.archive.merging.hand_edits import REDACTED
 from cca_site.export.prepare import shorten
 from cca_site.model import Event, Session
+from cca_site.model.markers import REDACTED
 
 _SPARE = 0.98  # of the host's limit, since each cut also adds a line and a figure
 

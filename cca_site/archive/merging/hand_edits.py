@@ -15,11 +15,11 @@ from cca_site.archive.codec import blocks
 from cca_site.archive.codec.reader import Document
 from cca_site.archive.merging.merge import LABELS, blank_deleted, copy_content, merge, without_removed
 from cca_site.model import Event, PullRequest, Session
+from cca_site.model.markers import CUT_PATTERN, REDACTED
 
 Link = TypeVar("Link", str, PullRequest)
-_CUT = re.compile(r"\n\[… ([\d,]+) characters cut …\]\n")
+_CUT = re.compile(CUT_PATTERN)
 _WORD = re.compile(r"(?:\w+|[^\w ]) *")  # or a sign, or a line end
-REDACTED = "[REDACTED:"
 
 
 def mark_edits(copy: Document, original: Session) -> None:
