@@ -3,14 +3,9 @@
 import argparse
 import sys
 from datetime import UTC, date, datetime
-from pathlib import Path
-
-import msgspec
-from msgspec import Raw
 
 from cca_site import __version__, workspace
-from cca_site.analysis.pricing import Prices, model_ids, price_list, price_sync
-from cca_site.analysis.pricing.price_list import Provider
+from cca_site.analysis.pricing import Prices, price_list, price_sync
 from cca_site.analysis.pricing.price_sync import PriceUpdate
 from cca_site.support.errors import CcaError, describe
 from cca_site.support.files import write_atomic
@@ -65,31 +60,21 @@ def _sync(args: argparse.Namespace) -> int:
         raise CcaError("--catalog needs a checkout of cca; an upgrade would undo a change to this installed copy")
     book = Prices({} if args.catalog else here.settings.models).book
     listing = price_list.parse(_fetch(args.url), args.url)
-    only = {model_ids.key(name) for name in args.only}
-    asked = {name.partition("/")[0] for name in only}
-    providers = [name for name in listing if name in book.providers or model_ids.key(name) in asked]
-    if not any(listing[name].models for name in providers):
-        raise CcaError(f"{args.url} lists no model of the providers that cca knows")
-    names = {(provider, model): _names(provider, model) for provider in providers for model in listing[provider].models}
-    if unknown := only.difference(*names.values()):
-        raise CcaError(f"{args.url} does not list {min(unknown)}; for a provider that cca lacks, write provider/model")
     today = datetime.now(UTC).date().isoformat()
     day = args.since_date.isoformat() if args.since_date else today
-    updates = price_sync.compare(book, listing, providers, day)
-    taken = _review([update for update in updates if not only or only & names[update.provider, update.id]])
+    taken = _review(price_sync.select(book, listing, args.only, day, args.url))
     target = price_list.bundled() if args.catalog else here.root / settings.PRICES
     if taken and args.write:
-        write_atomic(target, _catalog_file(target, taken) if args.catalog else _project_file(target, taken, today))
+        if args.catalog:
+            write_atomic(target, price_sync.catalog_file(target, taken))
+        else:
+            write_atomic(target, price_sync.project_file(here.root, taken, today))
         print(f"Saved {plural(len(taken), 'model')} in {target}. Changed prices apply from {day}.", file=sys.stderr)
     elif taken:
         print(f"{plural(len(taken), 'model')} to review. Add --write to save them in {target}.", file=sys.stderr)
     else:
         print("Nothing to change.", file=sys.stderr)
     return 0
-
-
-def _names(provider: str, model: str) -> set[str]:
-    return {model_ids.key(name) for name in (provider, model, f"{provider}/{model}")}
 
 
 def _fetch(url: str) -> bytes:
@@ -116,25 +101,3 @@ def _review(updates: list[PriceUpdate]) -> list[PriceUpdate]:
         for note in update.notes:
             print(printable(f"          {note}"))
     return [update for update in updates if update.entry is not None]
-
-
-def _project_file(file: Path, updates: list[PriceUpdate], today: str) -> bytes:
-    models = {name: Raw(msgspec.json.encode(model)) for name, model in settings.synced_prices(file.parent).items()}
-    for update in updates:
-        assert update.entry is not None
-        update.entry.synced = today
-        _put(models, f"{update.provider}/{update.id}", update)
-    return price_sync.encode_models(models) + b"\n"
-
-
-def _catalog_file(file: Path, updates: list[PriceUpdate]) -> bytes:
-    providers = price_list.parse(file.read_bytes(), file)
-    for update in updates:
-        _put(providers.setdefault(update.provider, Provider()).models, update.id, update)
-    return price_sync.encode(providers)
-
-
-def _put(models: dict[str, Raw], name: str, update: PriceUpdate) -> None:
-    """Set a model, under the spelling that it has already."""
-    name = next((old for old in models if model_ids.key(old) == model_ids.key(name)), name)
-    models[name] = Raw(msgspec.json.encode(update.entry))

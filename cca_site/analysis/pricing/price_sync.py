@@ -1,6 +1,10 @@
-"""Compares the prices in use with a newer list. A changed price starts on a day, so the past keeps its cost."""
+"""Compares the prices in use with a newer list, and merges the differences into a price file.
 
-from collections.abc import Iterator
+A changed price starts on a day, so the past keeps its cost.
+"""
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
 from typing import Any
 
 import msgspec
@@ -20,6 +24,7 @@ from cca_site.analysis.pricing.price_list import (
     TokenRates,
 )
 from cca_site.support.errors import CcaError
+from cca_site.workspace import settings
 
 
 class PriceUpdate(Struct):
@@ -39,7 +44,77 @@ class PriceUpdate(Struct):
         return "new" if self.new else "changed"
 
 
-def compare(book: PriceBook, listing: dict[str, Provider], providers: list[str], day: str) -> Iterator[PriceUpdate]:
+def select(
+    book: PriceBook, listing: dict[str, Provider], only: Iterable[str], day: str, origin: str
+) -> list[PriceUpdate]:
+    """The updates that `listing` has for the providers, models or provider/model pairs in `only`, from `day` on.
+
+    With no names, those for every provider that `book` knows. `origin` names the list in an error.
+    """
+    wanted = {model_ids.key(name) for name in only}
+    asked = {name.partition("/")[0] for name in wanted}
+    providers = [name for name in listing if name in book.providers or model_ids.key(name) in asked]
+    if not any(listing[name].models for name in providers):
+        raise CcaError(f"{origin} lists no model of the providers that cca knows")
+    names = {(provider, model): _names(provider, model) for provider in providers for model in listing[provider].models}
+    if unknown := wanted.difference(*names.values()):
+        raise CcaError(f"{origin} does not list {min(unknown)}; for a provider that cca lacks, write provider/model")
+    updates = _compare(book, listing, providers, day)
+    return [update for update in updates if not wanted or wanted & names[update.provider, update.id]]
+
+
+def describe(band: TokenRates) -> str:
+    """Some rates in words, such as `input 3, output 15; above 200,000: input 6, output 22.5`."""
+    text = ", ".join(f"{name} {rate:g}" for name, rate in asdict(band).items() if isinstance(rate, int | float))
+    tiers = band.tiers if isinstance(band, Tariff) else []
+    return text + "".join(f"; above {tier.tier.size:,}: {describe(tier)}" for tier in tiers)
+
+
+def project_file(folder: Path, updates: list[PriceUpdate], today: str) -> bytes:
+    """The new content of a project's price file: what it has now, with the updates marked as synced `today`."""
+    models = {name: Raw(msgspec.json.encode(model)) for name, model in settings.synced_prices(folder).items()}
+    for update in updates:
+        assert update.entry is not None
+        update.entry.synced = today
+        _put(models, f"{update.provider}/{update.id}", update)
+    return _encode_models(models) + b"\n"
+
+
+def catalog_file(file: Path, updates: list[PriceUpdate]) -> bytes:
+    """The new content of cca's own price list: what `file` has now, with the updates."""
+    providers = price_list.parse(file.read_bytes(), file)
+    for update in updates:
+        _put(providers.setdefault(update.provider, Provider()).models, update.id, update)
+    return encode(providers)
+
+
+def _put(models: dict[str, Raw], name: str, update: PriceUpdate) -> None:
+    """Set a model, under the spelling that it has already."""
+    name = next((old for old in models if model_ids.key(old) == model_ids.key(name)), name)
+    models[name] = Raw(msgspec.json.encode(update.entry))
+
+
+def encode(providers: dict[str, Provider]) -> bytes:
+    """A price list with a model on each line, so that its diffs can be read."""
+    blocks = (
+        msgspec.json.encode(name) + b':{"models":' + _encode_models(provider.models) + b"}"
+        for name, provider in providers.items()
+    )
+    return b"{\n" + b",\n".join(blocks) + b"\n}\n"
+
+
+def _encode_models(models: dict[str, Raw]) -> bytes:
+    """A JSON object with a model on each line, sorted by name."""
+    lines = (b"  " + msgspec.json.encode(name) + b":" + bytes(raw) for name, raw in sorted(models.items()))
+    return b"{\n" + b",\n".join(lines) + b"\n}"
+
+
+def _names(provider: str, model: str) -> set[str]:
+    """The names that select a model: its provider's, its own, and the pair."""
+    return {model_ids.key(name) for name in (provider, model, f"{provider}/{model}")}
+
+
+def _compare(book: PriceBook, listing: dict[str, Provider], providers: list[str], day: str) -> Iterator[PriceUpdate]:
     """What `listing` adds to or changes in these providers, from `day` on. A model that it lacks stays."""
     for provider in providers:
         ours = book.providers.get(provider, {})
@@ -55,28 +130,6 @@ def compare(book: PriceBook, listing: dict[str, Provider], providers: list[str],
                 yield PriceUpdate(provider, name, [f"cca cannot price a tier at {size:,} tokens"])
             elif update := _update(provider, name, ours, theirs, day):
                 yield update
-
-
-def describe(band: TokenRates) -> str:
-    """Such as `input 3, output 15; above 200,000: input 6, output 22.5`."""
-    text = ", ".join(f"{name} {rate:g}" for name, rate in asdict(band).items() if isinstance(rate, int | float))
-    tiers = band.tiers if isinstance(band, Tariff) else []
-    return text + "".join(f"; above {tier.tier.size:,}: {describe(tier)}" for tier in tiers)
-
-
-def encode(providers: dict[str, Provider]) -> bytes:
-    """A price list with a model on each line, so that its diffs can be read."""
-    blocks = (
-        msgspec.json.encode(name) + b':{"models":' + encode_models(provider.models) + b"}"
-        for name, provider in providers.items()
-    )
-    return b"{\n" + b",\n".join(blocks) + b"\n}\n"
-
-
-def encode_models(models: dict[str, Raw]) -> bytes:
-    """A JSON object with a model on each line, sorted by name."""
-    lines = (b"  " + msgspec.json.encode(name) + b":" + bytes(raw) for name, raw in sorted(models.items()))
-    return b"{\n" + b",\n".join(lines) + b"\n}"
 
 
 def _update(provider: str, name: str, ours: dict[str, Raw], theirs: ModelListing, day: str) -> PriceUpdate | None:
@@ -135,7 +188,10 @@ def _from_day(old: ModelListing, offer: Offer, day: str) -> ModelListing:
 
 
 def _first_modes(past: Offer, offer: Offer) -> Experimental | None:
-    """Modes that are only now listed also price the days when the standard price was the same."""
+    """The modes for an earlier offer that has none.
+
+    Modes that are only now listed also price the days when the standard price was the same.
+    """
     return offer.experimental if past.cost == offer.cost else None
 
 
