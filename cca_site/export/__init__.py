@@ -1,5 +1,5 @@
 """Histories to archive: find, read, redact, merge and write.
 
-Other packages import only: options, patterns, prepare, preview, projects, raw_history, report, run, scan, storage,
-watch.
+Other packages import only: forget, options, patterns, prepare, preview, projects, raw_history, report, run, scan,
+storage, watch.
 """

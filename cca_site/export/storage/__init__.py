@@ -1,4 +1,4 @@
 """Changes an archive's folder safely, and keeps its backup, its ledger and its state in step.
 
-Other packages import only: first_run, ledger, resumed, transaction.
+Other packages import only: first_run, ledger, transaction.
 """
