@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
-from itertools import accumulate, compress, count, islice
+from itertools import accumulate, compress, count
 
 from msgspec import Struct
 
@@ -51,9 +51,15 @@ class KeyedFile:
     def places_of(self, keys: Iterable[str]) -> dict[str, list[int]]:
         """Where each of some lines is, unless it is COMMON."""
         found: dict[str, list[int]] = {key: [] for key in keys if 0 < self.counts.get(key, 0) <= COMMON}
-        places = compress(count(), map(found.__contains__, self.keys))
-        for place in islice(places, sum(self.counts[key] for key in found)):  # the rest of the file has none
-            found[self.keys[place]].append(place)
+        remaining = sum(self.counts[key] for key in found)
+        if not remaining:
+            return found
+        for place, key in enumerate(self.keys):
+            if key in found:
+                found[key].append(place)
+                remaining -= 1
+                if not remaining:  # the rest of the file has none
+                    break
         return found
 
 
@@ -76,7 +82,10 @@ def locate(hunk: Hunk, file: KeyedFile) -> Match:
 
 
 def _intact(wanted: list[str], file: KeyedFile) -> Match | None:
-    """A hunk that is unchanged, and has a distinctive line that the file has only once, needs no search."""
+    """The match of a hunk that is still whole in the file; None if it must be searched for.
+
+    A hunk that is unchanged, and has a distinctive line that the file has only once, needs no search.
+    """
     anchor = next((key for key in wanted if file.counts.get(key) == 1 and weight(key)), None)
     if anchor is None:
         return None
@@ -145,7 +154,10 @@ class _Search:
         return Run(start, end, offset, self.weight_before[end] - self.weight_before[start], distinctive)
 
     def _rank(self, run: Run) -> tuple[bool, int, int]:
-        """The heaviest and longest come first. A lone added line is last, so that the context has its say first."""
+        """A sort key for the order in which runs are placed.
+
+        The heaviest and longest come first. A lone added line is last, so that the context has its say first.
+        """
         is_lone = len(run.distinctive) == 1 and all(self.added[run.start : run.end])
         return is_lone, -run.weight, run.start - run.end
 

@@ -82,12 +82,24 @@ def count_lines(edits: Iterable[Edit]) -> tuple[int, int]:
     for edit in edits:
         text = edit.text
         if edit.op == "update":
-            added += text.count("\n+") + text.startswith("+")
-            removed += text.count("\n-") + text.startswith("-")
-        elif text:
-            lines = text.count("\n") + (not text.endswith("\n"))
-            added, removed = (added, removed + lines) if edit.op == "delete" else (added + lines, removed)
+            added += _lines_starting("+", text)
+            removed += _lines_starting("-", text)
+        elif edit.op == "delete":
+            removed += _line_count(text)
+        else:
+            added += _line_count(text)
     return added, removed
+
+
+def _lines_starting(mark: str, text: str) -> int:
+    later_lines = text.count("\n" + mark)
+    return later_lines + 1 if text.startswith(mark) else later_lines
+
+
+def _line_count(text: str) -> int:
+    """How many lines a text has, counting a last one that lacks its line break."""
+    breaks = text.count("\n")
+    return breaks + 1 if text and not text.endswith("\n") else breaks
 
 
 def is_pause(gap: int, event: Event) -> bool:

@@ -60,7 +60,10 @@ def from_diff(text: str) -> list[Edit]:
     for line, following in zip(lines, [*lines[1:], ""], strict=False):
         mark = line[:1]
         if (old > 0 or new > 0) and mark in " +-":
-            old, new = old - (mark != "+"), new - (mark != "-")
+            if mark != "+":
+                old -= 1
+            if mark != "-":
+                new -= 1
             sections[-1][1].append(line or " ")
         elif line.startswith("--- ") and following.startswith("+++ "):
             sections.append((_header(_name(line), _name(following)), []))

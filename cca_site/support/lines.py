@@ -16,7 +16,7 @@ def line(text: str | None) -> str:
     """Any text as one safe line."""
     if not text:
         return ""
-    return " ".join((text if text.isprintable() else printable(text)).split())
+    return " ".join(printable(text).split())
 
 
 def opening(text: str, length: int) -> str:
@@ -45,7 +45,10 @@ def cut(text: str, room: int) -> str:
 
 
 def wrap(text: str, room: int) -> Iterator[str]:
-    """Breaks at spaces, and anywhere in a word longer than a line. Later lines keep the first one's indent."""
+    """Break a line into lines of at most `room` columns.
+
+    It breaks at spaces, and anywhere in a word longer than a line. Later lines keep the first one's indent.
+    """
     if columns(text) <= room:
         yield text
         return
@@ -58,7 +61,10 @@ def wrap(text: str, room: int) -> Iterator[str]:
         space = window.rfind(" ", count // 2, count + 1) if count < len(window) else -1
         count = space if space > 0 else count
         yield (prefix + window[:count]).rstrip()
-        start, prefix = start + count + (space > 0), indent
+        start += count
+        if space > 0:
+            start += 1  # the space at the break is on neither line
+        prefix = indent
 
 
 def _fitting(text: str, room: int) -> int:

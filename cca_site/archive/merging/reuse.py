@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from copy import copy
-from functools import cache
 
 from msgspec.structs import replace
 
@@ -32,8 +31,9 @@ class Twins:
     @contextmanager
     def blanked(self, stored: Session) -> Iterator[None]:
         """For a while, put a blank event of the same kind in place of each that equals its twin."""
-        events, blank = stored.events, cache(Event)
-        stored.events = [blank(event.kind) if self._equal_copy(event) else event for event in events]
+        events = stored.events
+        blanks = {kind: Event(kind) for kind in {event.kind for event in events}}
+        stored.events = [blanks[event.kind] if self._equal_copy(event) else event for event in events]
         try:
             yield
         finally:

@@ -98,7 +98,10 @@ def _from_lines(path: str, lines: list[dict[str, Any]], before_key: str) -> Edit
             old, new = before or old + skipped, after or new + skipped
             hunks.append((old, new, []))
         hunks[-1][2].append(text)
-        old, new = old + (text[0] != "+"), new + (text[0] != "-")
+        if text[0] != "+":
+            old += 1
+        if text[0] != "-":
+            new += 1
     return Edit(path, "update", "\n".join(line for hunk in hunks for line in _near_changes(*hunk)))
 
 
