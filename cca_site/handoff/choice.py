@@ -1,5 +1,6 @@
 """Which sessions an id or a branch stands for."""
 
+import logging
 from collections.abc import Iterator
 from typing import TypeVar
 
@@ -14,6 +15,8 @@ from cca_site.support.errors import CcaError
 from cca_site.support.lines import line
 from cca_site.terminal import words
 from cca_site.workspace import Workspace
+
+log = logging.getLogger(__name__)
 
 _T = TypeVar("_T")
 _MOST_SESSIONS = 20  # of a branch: its first, which holds the goal, and the latest
@@ -58,7 +61,8 @@ def _of_branch(name: str | None, recorded: list[Summary], library: Library, work
     changes = Changes(workspace.project.root)
     try:
         change = changes.current() if name is None else changes.of_branch(name)
-    except CcaError:
+    except CcaError as error:
+        log.debug("git has no change for %s, so the sessions' own records decide: %s", name or "this branch", error)
         return _as_recorded(name, recorded, library)
     if change.branch is None:
         return Choice(recorded[-1:])
@@ -74,7 +78,7 @@ def _of_branch(name: str | None, recorded: list[Summary], library: Library, work
 
 
 def _as_recorded(branch: str | None, recorded: list[Summary], library: Library) -> Choice:
-    """With the turns in which the branch was checked out."""
+    """The sessions that recorded a branch, each with the turns in which that was checked out."""
     from cca_site.review.contribution import SessionWork
 
     summaries = _first_and_latest(recorded)
