@@ -21,6 +21,8 @@ _MIN_RANDOM_PASSWORD = 10
 _MIN_GENERATED = 12
 _MIN_PUNCTUATED_KEY = 20
 _MIN_PARTS = 4  # in a value that is random or generated
+_MIN_CONTINUING_PARTS = 3  # in the rest of a wrapped token; fewer short parts may be an abbreviation, such as `v2`
+_MIN_STOCK_WORD = 4  # characters; a shorter one, such as `key`, turns up in random text by chance
 _MAX_CHOSEN_WORDS = 4  # in a password; with more it is a name in code
 # A value is taken as generated if the mean length of its parts is below these.
 _PART_IF_WORDLIKE = 2.6  # most of its parts could be words
@@ -109,7 +111,10 @@ def is_more_than_a_word(value: str) -> bool:
 
 
 def looks_like_password(value: str) -> bool:
-    """For a place where a file, a version or a name is as usual: `Winter2024`, but not `report2.pdf` or `argon2id`."""
+    """Whether a value looks like a password: `Winter2024`, but not `report2.pdf` or `argon2id`.
+
+    It is for a place where a file, a version or a name is as usual.
+    """
     if len(value) < MIN_PASSWORD or " " in value or not is_filled_in(value):
         return False
     if _LOCATOR.search(value):
@@ -129,7 +134,7 @@ def is_random_password(value: str) -> bool:
     parts = WORDS.findall(value)
     if len(parts) < _MIN_PARTS or not any(map(str.isalpha, parts)) or _is_camel_case(value):
         return False
-    if any(len(part) > 3 and part.lower() in STOCK_WORDS for part in parts):
+    if any(len(part) >= _MIN_STOCK_WORD and part.lower() in STOCK_WORDS for part in parts):
         return False
     return _mean_length(parts) < (_PART_IF_WORDLIKE if is_phrase(value) else _PART_OTHERWISE)
 
@@ -191,7 +196,7 @@ def is_name_in_code(value: str) -> bool:
 
 
 def is_code_or_path(value: str) -> bool:
-    """For a word whose short parts and punctuation make it look like a random password: `a.B(c1,d2)`, `x/y1.go:42`."""
+    """Whether a word is code or a path, though it may look like a random password: `a.B(c1,d2)`, `x/y1.go:42`."""
     return bool(_CODE_OR_PATH.search(value))
 
 
@@ -208,7 +213,7 @@ def is_key_with_punctuation(value: str) -> bool:
 
 
 def is_credential(value: str) -> bool:
-    """For what follows an authorisation scheme such as `Bearer`: a key, a password or base64."""
+    """Whether what follows an authorisation scheme such as `Bearer` is a key, a password or base64."""
     return is_generated(value) or is_more_than_a_word(value) or (value.endswith("=") and is_filled_in(value))
 
 
@@ -221,7 +226,7 @@ def continues_token(value: str) -> bool:
     if len(value) >= _MIN_GENERATED and value.isalnum() and is_random_password(value):
         return True
     parts = WORDS.findall(value)
-    is_choppy = len(parts) >= 3 and _mean_length(parts) < _PART_IF_ONLY_LETTERS
+    is_choppy = len(parts) >= _MIN_CONTINUING_PARTS and _mean_length(parts) < _PART_IF_ONLY_LETTERS
     return is_choppy and not is_phrase(value) and not _LOCATOR.search(value)
 
 

@@ -10,6 +10,8 @@ from functools import cache, lru_cache
 from itertools import pairwise
 
 LONGEST = 32  # characters of a word that count
+# An identifier with this many parts is also indexed whole. With two parts, the pair is already the whole.
+_MIN_WHOLE_PARTS, _MAX_WHOLE_PARTS = 3, 5
 # Scripts without spaces, in which each character is a part: Thai, Lao, Myanmar, Khmer, kana and Han.
 _UNSPACED = ((0xE00, 0xEFF), (0x1000, 0x109F), (0x1780, 0x17FF), (0x3040, 0x30FF), (0x3400, 0x9FFF), (0x20000, 0x323AF))
 # Accents, Hebrew and Arabic vowel signs, and what is invisible.
@@ -57,7 +59,7 @@ def compounds(text: str) -> list[list[str]]:
 def joined(parts: list[str]) -> list[str]:
     """Each two neighbours as one word, then the whole of an identifier that has three to five parts."""
     found = [(first + second)[:LONGEST] for first, second in pairwise(parts)]
-    if 3 <= len(parts) <= 5 and (whole := "".join(parts)).isascii():
+    if _MIN_WHOLE_PARTS <= len(parts) <= _MAX_WHOLE_PARTS and (whole := "".join(parts)).isascii():
         found.append(whole[:LONGEST])
     return found
 

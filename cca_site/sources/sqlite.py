@@ -19,6 +19,10 @@ WAIT = 2.0  # seconds that a writer's lock is waited for
 _SHARED = "readonly_shm=1"  # use the running program's locks and log index
 _IMMUTABLE = "immutable=1"  # take no lock, and ignore the log
 _PRIVATE_INDEX = "vfs=win32-none" if os.name == "nt" else "vfs=unix-none"  # read the log, with no lock
+_LOG_MAGIC = 0x377F0682  # starts a write-ahead log
+_BIG_ENDIAN = 1  # the bit that is added to that number if the log's checksums are big-endian
+_LOG_HEADER, _FRAME_HEADER = 32, 24  # bytes; each frame is a header and one page
+_CHECKSUM = struct.Struct(">2I")  # ends both kinds of header
 
 # The last connection that holds no lock. Opening one parses the schema and the whole log, which is more than a
 # session's worth of work. On Windows an open file cannot be deleted, so none is kept there.
@@ -105,17 +109,22 @@ def _access(path: str) -> str:
 def _holds_commit(log: str) -> bool:
     """Whether a write-ahead log starts with a whole, valid transaction (sqlite.org/fileformat.html, section 4)."""
     with open(log, "rb") as file:
-        header = file.read(32).ljust(32, b"\0")
-        magic, _, page = struct.unpack_from(">3I", header)
-        order = ">" if magic & 1 else "<"
-        total = _checksum(order, header[:24], (0, 0))
-        if magic | 1 != 0x377F0683 or total != struct.unpack_from(">2I", header, 24):
+        header = file.read(_LOG_HEADER).ljust(_LOG_HEADER, b"\0")
+        magic, _, page_size = struct.unpack_from(">3I", header)
+        salt = header[16:24]  # a frame with another salt is left over from an earlier log
+        order = ">" if magic & _BIG_ENDIAN else "<"
+        total = _checksum(order, header[: -_CHECKSUM.size], (0, 0))
+        if magic & ~_BIG_ENDIAN != _LOG_MAGIC or total != _CHECKSUM.unpack(header[-_CHECKSUM.size :]):
             return False
-        while len(frame := file.read(24 + page)) == 24 + page and frame[8:16] == header[16:24]:
-            total = _checksum(order, frame[:8] + frame[24:], total)
-            if total != struct.unpack_from(">2I", frame, 16):
+        frame_size = _FRAME_HEADER + page_size
+        while len(frame := file.read(frame_size)) == frame_size:
+            page_number, pages_after_commit, frame_salt, checksum = struct.unpack_from("4s4s8s8s", frame)
+            if frame_salt != salt:
                 break
-            if any(frame[4:8]):
+            total = _checksum(order, page_number + pages_after_commit + frame[_FRAME_HEADER:], total)
+            if total != _CHECKSUM.unpack(checksum):
+                break
+            if any(pages_after_commit):  # zero in every frame but the last of a transaction
                 return True
     return False
 
