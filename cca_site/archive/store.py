@@ -325,7 +325,7 @@ def _rank(summary: Summary) -> tuple[bool, bool, int]:
 
 
 def _is_text(name: str) -> bool:
-    """False for a name that is not UTF-8, which no export has and no page could link to."""
+    """Whether a file's name is valid UTF-8. No export has another kind, and no page could link to one."""
     return name.encode(errors="replace").decode() == name
 
 

@@ -60,7 +60,7 @@ class _Reader:
             return describe(error)
 
     def _kept(self, thread: Session) -> Session:
-        """Only what blame needs, since it is sent between processes."""
+        """The thread with only its edits to these files: no more than blame needs, since it goes between processes."""
         events = []
         for event in thread.events:
             event.edits = [edit for edit in event.edits or () if edit.path.endswith(tuple(self.names))]
@@ -116,7 +116,7 @@ def _candidates(library: Library, names: list[str]) -> dict[int, _Item]:
 
 
 def _edited_paths(item: _Item) -> bytes | None:
-    """None if they cannot be told without loading the session."""
+    """The paths that a session's files say it may have edited; None if only loading the session can tell."""
     archive, stored, foreign = item
     if foreign:
         return None

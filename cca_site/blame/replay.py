@@ -154,7 +154,10 @@ class _Replay:
                     self._claim(number, made, index in rival.doubtful)
 
     def _overwrite(self, made: Made, match: Match) -> None:
-        """A write of the whole file takes nothing out, since it does not say which of its lines were new."""
+        """Let a write of the whole file claim the lines that it matches.
+
+        Its lines stay in the copy, since it does not say which of them were new.
+        """
         numbers = {number for place in match.places.values() if (number := self.numbers[place]) is not None}
         if 2 * len(match.places) > len(self.file.keys):  # so what it lacks came later, and a later write did write it
             later = self.overwritten - numbers

@@ -54,7 +54,7 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _report(evidence: Evidence, summaries: list[Summary], chosen: Filter) -> InsightsReport:
-    """`summaries` are those of the evidence, in its order."""
+    """The report on what fits the filter. `summaries` are those of the evidence, in its order."""
     # Rows have their own times, and a change may be merged in a period in which none of its sessions ran.
     undated = replace(chosen, start=None, end=None)
     admitted = {summary.identity for summary in undated.apply(summaries)}

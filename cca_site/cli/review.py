@@ -49,7 +49,10 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _write_page(args: argparse.Namespace, review: Review, library: Library, workspace: workspaces.Workspace) -> None:
-    """Without -o, the page goes into the project's cache, with its sessions' pages, in the place of the last one."""
+    """Write the review as an HTML page.
+
+    Without -o, the page goes into the project's cache, with its sessions' pages, in the place of the last one.
+    """
     from cca_site.site import pipeline
     from cca_site.site.single_files import review_file
 

@@ -81,7 +81,10 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _index_name(args: argparse.Namespace) -> str:
-    """Each set of sessions has its own index, since an index drops the sessions that it is not given."""
+    """The file name of the search index.
+
+    Each set of sessions has its own index, since an index drops the sessions that it is not given.
+    """
     if args.archive:
         return "archive.db"
     return "all-projects.db" if args.all_projects else "project.db"

@@ -37,7 +37,10 @@ def cache_folder(workspace: Workspace, all_projects: bool) -> Path:
 
 
 class Preview:
-    """Creating one brings the cached export up to date. Its sessions are then in `cache`, and listed in `listing`."""
+    """A private, cached export of what the archive lacks.
+
+    Creating one brings the cached export up to date. Its sessions are then in `cache`, and listed in `listing`.
+    """
 
     def __init__(self, workspace: Workspace, options: Options, progress: Progress | None) -> None:
         options = replace(with_settings(options, workspace), sidecar=False)

@@ -164,7 +164,7 @@ class StoredSession:
         return saved or b""
 
     def _digest_backup(self, file: str) -> bytes | None:
-        """None if the backup lacks the file, or it is empty there."""
+        """The digest of a file's copy in the backup; None if that is missing or empty."""
         try:
             saved = digest_pieces(self._backup_pieces(file))
         except (FileNotFoundError, NotADirectoryError):

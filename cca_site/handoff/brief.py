@@ -95,6 +95,7 @@ class _Facts:
         self._changed_since_test = False  # by a later session
 
     def add(self, quotes: Quotes, next_plan: list[BriefEntry]) -> None:
+        """Add the next session's entries to each section. `next_plan` is the plan that it ended on, if any."""
         sections, requests = self._sections, quotes.requests()
         if not (sections[GOAL] or sections[PLAN] or quotes.began_with_plan):
             sections[GOAL], requests = requests[:1], requests[1:]
@@ -116,6 +117,7 @@ class _Facts:
             sections[TESTS], self._changed_since_test = run, False
 
     def finish(self) -> dict[str, list[BriefEntry]]:
+        """The entries by section, with the changed files, and without repeated commits or what the ending quotes."""
         sections = self._sections
         if not sections[GOAL] and len(sections[PLAN]) > 1:
             sections[GOAL] = sections[PLAN][:1]  # the plan that the work began with

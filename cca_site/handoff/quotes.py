@@ -16,7 +16,10 @@ _STOPS = {"interrupt": "The person interrupted the agent", "api_error": "The mod
 
 
 class Quotes:
-    """Each method gives a section's entries, those that matter most last. `root` is what the links start with."""
+    """Quotes one session for a brief.
+
+    Each method gives a section's entries, those that matter most last. `root` is what the links start with.
+    """
 
     def __init__(self, session: Session, root: str) -> None:
         self.session, self._root = session, root
@@ -101,7 +104,10 @@ class Quotes:
         return self._root + urls.message_url(self.session.source, self.session.id, agent, key)
 
     def _said(self, label: str, said: intent.Statement) -> BriefEntry:
-        """An answer comes with its question, and a short approval with the end of the reply that it agrees to."""
+        """The entry for something that the person said.
+
+        An answer comes with its question, and a short approval with the end of the reply that it agrees to.
+        """
         entry = BriefEntry(label, said.text, self._link(said.event.key), sectioned=said.kind == "plan")
         if said.kind == "answer":
             question, _, entry.quote = said.text.rpartition(" → ")

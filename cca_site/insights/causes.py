@@ -183,7 +183,10 @@ def _step_with(named: str, steps: list[shell.Step]) -> shell.Step | None:
 
 
 def _is_word(named: str, word: str) -> bool:
-    """An error may name an option without its dashes, or one letter of several."""
+    """Whether what an error names is this word of the command.
+
+    An error may name an option without its dashes, or one letter of several.
+    """
     bare = named.lstrip("-").partition("=")[0]
     is_letter_of = len(bare) == 1 and re.fullmatch(r"-[A-Za-z]+", word) is not None and bare in word
     return is_letter_of or bare == word.lstrip("-").partition("=")[0]

@@ -37,7 +37,10 @@ def whole_word(text: str) -> str:
 
 
 def check(terms: Terms, instructions: Instructions, sources: list[str], hits: list[int], starts: list[int]) -> Coverage:
-    """`sources` are the agents of the sessions that failed. They began at `hits`, and all sessions at `starts`."""
+    """Find what the instructions file says of a repeat, and how sessions fared before and after that changed.
+
+    `sources` are the agents of the sessions that failed. They began at `hits`, and all sessions at `starts`.
+    """
     usual = instructions.name_for(Counter(sources).most_common(1)[0][0])
     if not instructions.is_known:
         return Coverage(state="unknown", file=usual, text=f"Without git, what {usual} says is unknown.")
@@ -64,7 +67,10 @@ def check(terms: Terms, instructions: Instructions, sources: list[str], hits: li
 
 
 def _find(terms: Terms, files: dict[str, str]) -> _Finding:
-    """A line that misleads matters more than one that covers."""
+    """The line of the instructions that speaks of a repeat, if any does.
+
+    A line that misleads matters more than one that covers.
+    """
     covering = None
     for name, text in files.items():
         for named in re.finditer(terms.wrong, text) if terms.wrong else ():

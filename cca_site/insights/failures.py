@@ -53,12 +53,15 @@ def find(ledger: CostLedger, checkout: Checkout) -> Iterator[tuple[Account, Even
 
 
 class _Thread:
+    """Finds the failures among one thread's calls, and how each was fixed."""
+
     def __init__(self, source: str, account: Account, in_repository: InRepository) -> None:
         self.source, self.account, self.in_repository = source, account, in_repository
         self.calls = [call for call in account.trace.calls if not call.event.abandoned]
         self.causes = [causes.of_call(source, call, in_repository) for call in self.calls]
 
     def failures(self) -> Iterator[tuple[Event, Failure]]:
+        """Each failure with its call. Failures of one request share the cost of reading their results."""
         failed = [(index, cause) for index, found in enumerate(self.causes) for cause in found]
         if not failed:
             return

@@ -22,7 +22,10 @@ class Version(NamedTuple):
 
 
 class Instructions:
-    """`versions` is oldest first, and None without git."""
+    """The repository's instructions files, such as AGENTS.md, through their history.
+
+    `versions` is oldest first, and None without git.
+    """
 
     def __init__(self, versions: list[Version] | None = None) -> None:
         self.is_known, self.versions = versions is not None, versions or []

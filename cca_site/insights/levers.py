@@ -192,7 +192,10 @@ class Levers:
         )
 
     def _cheaper_subagents(self) -> str:
-        """The example is for the agent that it would help most often."""
+        """The advice to run subagents on a cheaper model.
+
+        The example is for the agent that it would help most often.
+        """
         source = next(iter(self._agents("subagents")), "")
         own = (record.cheaper_model for summary, record in self._sessions if summary.source == source)
         models = list(filter(None, own))

@@ -188,12 +188,18 @@ def _used(ledger: CostLedger, names: list[str]) -> list[str]:
 
 
 def _plain(name: str) -> str:
-    """Clients put underscores for a server's dots, spaces and dashes in the names of its tools."""
+    """A skill's or a server's name as it is compared.
+
+    Clients put underscores for a server's dots, spaces and dashes in the names of its tools.
+    """
     return name.lower().replace("-", "_").replace(" ", "_").replace(".", "_")
 
 
 def _when(summary: Summary, thread: Session, event: Event) -> When:
-    """An event counts under the branch and model of its request, else of the last one before it."""
+    """The time, branch and model by which filters judge an event.
+
+    An event counts under the branch and model of its request, else of the last one before it.
+    """
     if event.api is not None and event.api < len(thread.requests):
         usage: Usage | None = thread.requests[event.api]
     else:

@@ -124,7 +124,10 @@ def _repeat(
     starts: list[int],
     instructions: Instructions,
 ) -> Repeat:
-    """`starts` are the sorted times at which all sessions began."""
+    """Describe the failures that have one cause, with their usual fix and what the instructions say of them.
+
+    `starts` are the sorted times at which all sessions began.
+    """
     found.sort(key=lambda pair: -(pair[0].when.time or 0))
     own = [summaries[number] for number in dict.fromkeys(hit.session for hit, _ in found)]
     fixes = [(hit, failure.fix) for hit, failure in found if failure.fix and failure.subject == subject]
@@ -186,7 +189,7 @@ def _wording(kind: str, subject: str, examples: list[str], fix: Fix | None) -> _
 
 
 def _of_path(path: str, other: str | None) -> _Wording:
-    """`other` is the path that worked."""
+    """The wording for a path that does not exist. `other` is the path that worked."""
     wrong, draft = coverage.whole_word(path), f"There is no {_code(path)}."
     if other and other != posixpath.dirname(path):
         terms = Terms(coverage.whole_word(other), wrong)

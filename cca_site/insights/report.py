@@ -73,7 +73,7 @@ class InsightsReport(Struct, kw_only=True):
 
     @property
     def has_enough_sessions(self) -> bool:
-        """For repeats."""
+        """Whether there are enough sessions for a failure to count as repeated."""
         return self.sessions >= REPEATED
 
     def overlapping(self, saving: Saving) -> list[Lever]:
@@ -128,7 +128,10 @@ def merged_in_words(report: InsightsReport, has_git: bool) -> str:
 
 
 def is_known(outcome: str, has_git: bool) -> bool:
-    """Without git, spend is never counted as shipped or abandoned, which does not mean that none was."""
+    """Whether the spend with this outcome can be told.
+
+    Without git, spend is never counted as shipped or abandoned, which does not mean that none was.
+    """
     return has_git or outcome not in ("shipped", "abandoned")
 
 

@@ -39,12 +39,15 @@ class _Lines(Struct, array_like=True):
 
 
 class Shipping:
-    """Without a repository or a default branch, it only tells sessions that edited from those that did not."""
+    """Tells what became of each session's work: whether it reached the default branch.
+
+    Without a repository or a default branch, it only tells sessions that edited from those that did not.
+    """
 
     def __init__(
         self, repository: ReviewedCode | None, summaries: Mapping[Identity, Summary], long_writers: Collection[Identity]
     ) -> None:
-        """`long_writers` are the sessions that wrote a long line anywhere."""
+        """Read what the default branch has merged. `long_writers` are the sessions that wrote a long line anywhere."""
         self._repository, self._summaries, self._long_writers = repository, summaries, long_writers
         self._turns: dict[Identity, dict[int, str]] = defaultdict(dict)
         self._landed: list[tuple[Outline, _Lines]] = []
@@ -113,7 +116,10 @@ class Shipping:
             self._landed.append((outline, lines))
 
     def _wrote(self, who: Identity, lines: _Lines) -> bool:
-        """Short and removed lines match by chance, so they count only if they are half of what the session did."""
+        """Whether a session counts as an author of a change's lines.
+
+        Short and removed lines match by chance, so they count only if they are half of what the session did.
+        """
         totals, changed = self._summaries[who].totals, lines.changed.get(who, 0)
         return who in lines.long or 2 * changed >= max((totals.added or 0) + (totals.removed or 0), 1)
 

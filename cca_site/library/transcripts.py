@@ -112,7 +112,7 @@ class Transcripts:
         return session
 
     def _summarize(self, items: list[TranscriptFile]) -> list[Summary]:
-        """Each session once. A subagent's file stands alone only if its session is not among them."""
+        """Summarize each session once. A subagent's file stands alone only if its session is not among them."""
         found: dict[Identity, Summary] = {}
         agents: set[Identity] = set()
         for item, result in zip(items, pool.each(self._reader, items, sum(item.size for item in items)), strict=True):
@@ -154,7 +154,10 @@ class Transcripts:
         return items
 
     def _in_file(self, source: str, path: Path, *, whole: bool) -> list[TranscriptFile]:
-        """With `whole`, a file that lies in its agent's history brings the other files of its session."""
+        """The sessions in one named file.
+
+        With `whole`, a file that lies in its agent's history brings the other files of its session.
+        """
         lone = [TranscriptFile(source, str(path), path.stat().st_size)]
         if source == ARCHIVE:
             return lone

@@ -12,7 +12,7 @@ from pydantic import ValidationError
 
 
 def serve(server: Server[Any]) -> None:
-    """Until the client closes its end."""
+    """Serve on stdin and stdout until the client closes its end."""
     anyio.run(_serve, server)
 
 
@@ -40,7 +40,10 @@ def _unanswered(refusal: ValidationError) -> ErrorData | None:
 
 
 def _is_garbage(line: str) -> bool:
-    """The SDK also refuses some JSON, such as very deep nesting, and answers that itself."""
+    """Whether a line is neither blank nor JSON.
+
+    The SDK also refuses some JSON, such as very deep nesting, and answers that itself.
+    """
     try:
         json.loads(line)
     except (ValueError, RecursionError) as error:

@@ -59,7 +59,10 @@ class Tools:
             self._inputs, self._reviewer = inputs, None
 
     def redact(self, text: str) -> str:
-        """Sessions are stored redacted, but code from the working tree is not, and a pattern may be new."""
+        """A text without its secrets.
+
+        Sessions are stored redacted, but code from the working tree is not, and a pattern may be new.
+        """
         return self._redactor.text(text)
 
     def search(
@@ -141,7 +144,10 @@ class Tools:
         return brief.write(chosen, self._library, self._workspace, budget)
 
     def _without_ignored(self, files: list[FileDiff]) -> list[FileDiff]:
-        """An old commit, or a stash made with --all, can hold a file that git ignores now."""
+        """The diffs without the files that git ignores.
+
+        An old commit, or a stash made with --all, can hold a file that git ignores now.
+        """
         asked = "".join(f"./{path}\0" for file in files for path in (file.path, file.old_path))
         try:
             found = git.run(self._root, "check-ignore", "-z", "--stdin", stdin=asked.encode()).decode().split("\0")

@@ -166,7 +166,7 @@ def _measure_call(call: Event, reply: Reply) -> None:
 
 
 def _size(text: str) -> int:
-    """In bytes."""
+    """A text's size in bytes."""
     return len(text) if text.isascii() else len(text.encode())
 
 

@@ -38,7 +38,10 @@ def is_recorded(usage: Usage, threads: list[Session]) -> bool:
 
 
 def _place_on_branches(session: Session) -> None:
-    """A request names its branch if it is not the session's. A subagent that names none works where it was spawned."""
+    """Give each thread's requests the branch that it worked on.
+
+    A request names its branch if it is not the session's. A subagent that names none works where it was spawned.
+    """
     spawned_on: dict[tuple[str | None, str | None], str | None] = {}
     for thread in session.threads:
         branch = thread.branch if thread.branch and not thread.branch_inferred else session.branch

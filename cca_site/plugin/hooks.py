@@ -46,13 +46,16 @@ def _reported() -> Iterator[None]:
 
 
 def _is_serving() -> bool:
-    """True also for `serve --clean`, which tells plugins that it is a build."""
+    """Whether the command is `serve`, even `serve --clean`, which tells plugins that it is a build."""
     context = click.get_current_context(silent=True)
     return context is not None and context.command.name == "serve"
 
 
 def _is_cca_command() -> bool:
-    """`mkdocs build` empties its folder, as its users know. `cca build` deletes only what a build wrote."""
+    """Whether `cca` started this build, rather than `mkdocs`.
+
+    `mkdocs build` empties its folder, as its users know. `cca build` deletes only what a build wrote.
+    """
     context = click.get_current_context(silent=True)
     return context is not None and context.find_root().info_name == "cca"
 
@@ -236,7 +239,10 @@ class CcaPlugin(BasePlugin[LegacyConfig]):  # type: ignore[no-untyped-call]
         self.build.close()
 
     def _note_size(self, notice: size.Notice | None) -> None:
-        """A site's size fails --strict only if the site is meant for Pages, and does not fit there."""
+        """Keep the notice about the site's size for the build's report.
+
+        A site's size fails --strict only if the site is meant for Pages, and does not fit there.
+        """
         self._size_notice = notice.text if notice else ""
         if notice and notice.past and self.settings.team:
             log.warning("cca: the site is too large for GitHub Pages")

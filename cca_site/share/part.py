@@ -60,7 +60,10 @@ def _may_repeat_other_turns(event: Event) -> bool:
 
 
 def _leave_out(event: Event, kept_fields: tuple[str, ...]) -> None:
-    """Its length stays, since the figures of its cost rest on that."""
+    """Replace an event's text with a note, and drop its images and all but the kept fields.
+
+    Its length stays, since the figures of its cost rest on that.
+    """
     if event.text:
         event.chars, event.text = max(event.chars or len(event.text), len(LEFT_OUT)), LEFT_OUT
     event.fields = {name: value for name, value in (event.fields or {}).items() if name in kept_fields} or None
@@ -104,7 +107,10 @@ def _subagents(session: Session, part: Session, after: Event | None) -> list[Ses
 
 
 def _subagent(agent: Session, part: Session, after: Event | None) -> Session:
-    """Without what it inherited from earlier turns, and without what it was told in later ones, or at no known time."""
+    """The share of a subagent that belongs to `part`.
+
+    That is without what it inherited from earlier turns, and what it was told in later ones or at no known time.
+    """
     events: list[Event] = []
     for event in agent.events:
         is_message = event.kind in ("prompt", "teammate")

@@ -94,7 +94,10 @@ def read(candidate: Candidate) -> Session | None:
 
 
 def _candidates(file: Path) -> list[Candidate]:
-    """`extra` is where a conversation's JSON starts in the file, or the JSON itself if the file had to be mended."""
+    """A candidate for each conversation in an export file.
+
+    `extra` is where a conversation's JSON starts in the file, or the JSON itself if the file had to be mended.
+    """
     if file.stat().st_size > MAX_FILE:
         raise CcaError(f"{file}: it is past the limit of {MAX_FILE >> 30} GB")
     whole = file.read_bytes()

@@ -65,7 +65,7 @@ def _relative(words: str, now: datetime) -> tuple[datetime, datetime] | None:
 
 
 def _with_clock(words: str, now: datetime) -> tuple[datetime, datetime] | None:
-    """Such as `yesterday 3pm`."""
+    """The moment that a relative day with a time names, such as `yesterday 3pm`; None for other words."""
     match = _CLOCK.fullmatch(words)
     day = _relative(match[1], now) if match else None
     if match is None or day is None:
@@ -77,7 +77,10 @@ def _with_clock(words: str, now: datetime) -> tuple[datetime, datetime] | None:
 
 
 def _zone(name: str | None, offset: int | None) -> tzinfo | None:
-    """Abbreviations stand for different zones in different places, so only the local one's are taken."""
+    """The time zone of a typed date; None for the local one.
+
+    Abbreviations stand for different zones in different places, so only the local one's are taken.
+    """
     if offset is None and name and name not in tzname:
         raise UsageError(f"the time zone {name} is ambiguous. Give its offset, such as -05:00")
     return None if offset is None else timezone(timedelta(seconds=offset))

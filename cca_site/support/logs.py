@@ -8,7 +8,10 @@ from cca_site.support.text import printable
 
 
 class _Printable(logging.Formatter):
-    """A line may quote a history, which must not reach the terminal as escape codes."""
+    """Formats log lines without control characters.
+
+    A line may quote a history, which must not reach the terminal as escape codes.
+    """
 
     def format(self, record: logging.LogRecord) -> str:
         return printable(super().format(record))

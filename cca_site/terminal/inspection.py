@@ -49,7 +49,10 @@ class InspectionText:
         return [lead + first, *(" " * columns(lead) + part for part in rest)]
 
     def _section(self, title: str, items: list[list[str]], *, ends: bool = False) -> None:
-        """With `ends`, a long section keeps its first and last entries."""
+        """Add a titled section, shortened to the limit.
+
+        With `ends`, a long section keeps its first and last entries.
+        """
         if self._limit and len(items) > self._limit + 1:
             note = [self._style.paint(f"  … {len(items) - self._limit:,} more (--all)", "dim")]
             items = [*items[:2], note, *items[2 - self._limit :]] if ends else [*items[: self._limit], note]

@@ -121,7 +121,10 @@ def _depend(task: Item, change: Item) -> Item:
 
 
 def _mirror(board: dict[str, Item]) -> None:
-    """A dependency is stated by one of its two tasks, and holds for both."""
+    """Give each dependency to the task at its other end too.
+
+    A dependency is stated by one of its two tasks, and holds for both.
+    """
     for task in board.values():
         for name, opposite in _OPPOSITES.items():
             for other in task[name]:

@@ -106,6 +106,7 @@ class _BranchSplitter:
         self.edits = [replace(t, calls=[call for call in t.calls if call.event.edits]) for t in analysis.traces]
 
     def work(self, name: str | None, summary: Summary) -> BranchDigest:
+        """What the session did on one branch: its prompts, files, commits, tests, pull requests and findings."""
         analysis, events = self.analysis, self.events.get(name, [])
         traces = [replace(trace, calls=self.calls.get((trace.agent, name), [])) for trace in analysis.traces]
         done = _Done(
@@ -179,7 +180,7 @@ def _causes(findings: list[Finding]) -> dict[str, float]:
 
 
 def _dearest(findings: list[Finding]) -> list[Finding]:
-    """A few of either sort, so that the routine ones do not crowd out the others."""
+    """The first few routine findings and the first few others, so that the routine ones do not crowd those out."""
     routine = [item for item in findings if item.kind in ROUTINE]
     return routine[:FINDINGS] + [item for item in findings if item.kind not in ROUTINE][:FINDINGS]
 
@@ -212,6 +213,9 @@ def _changes(files: list[FileChanges]) -> list[FileDigest]:
 
 
 def _former_paths(file: FileChanges) -> tuple[str, ...]:
-    """Release 0.1 took a worktree's name to be one folder, so `.worktrees/mia/fix/a.py` was the file `fix/a.py`."""
+    """The other paths that release 0.1 gave a file.
+
+    Release 0.1 took a worktree's name to be one folder, so `.worktrees/mia/fix/a.py` was the file `fix/a.py`.
+    """
     recorded = {change.edits[0].path for change in file.changes}
     return tuple(sorted({match[1] for path in recorded if (match := _BELOW_WORKTREE.match(path))} - {file.path}))

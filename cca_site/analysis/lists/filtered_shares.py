@@ -55,7 +55,7 @@ class FilteredShares:
         return self._period(first) is not None and self._period(first) == self._period(last)
 
     def _period(self, time: int) -> str | None:
-        """None for a time outside the filter's dates."""
+        """The name of the period that holds a time; None if it is outside the filter's dates."""
         if not self._filter.includes(time):
             return None
         return self._period_of(time) if self._period_of else _ALL_TIME

@@ -136,7 +136,10 @@ def add_totals(parts: Sequence[Totals]) -> Totals:
 
 
 def _label(summary: Summary, usage: Bucket | Usage, day: str | None) -> _Label:
-    """The mark of a missing subagent goes to the session's own model, which subagents take by default."""
+    """The branch, model and day that some requests count under.
+
+    The mark of a missing subagent goes to the session's own model, which subagents take by default.
+    """
     model = usage.model or None
     if model is None and usage.variant == UNCOUNTED:
         model = next(iter(summary.models), None)
@@ -187,7 +190,7 @@ def _zeros(whole: Totals) -> Totals:
 
 
 def _known_in(whole: Totals, figures: Totals) -> Totals:
-    """What is unknown of the whole session is unknown of each share."""
+    """A share's figures, with None for each that is unknown of the whole session."""
     return replace(figures, **{name: None for name in _ADDED_UP if getattr(whole, name) is None})
 
 

@@ -105,7 +105,7 @@ class Membership:
         return {folder: self.territory.owner(folder, candidate.path) for folder in folders}
 
     def _by_folder(self, candidate: Candidate, folder: str, owner: Owner) -> MembershipVerdict:
-        """A session in one of our folders is ours, unless what it recorded of git says otherwise."""
+        """Judge a session that ran in one of our folders. It is ours, unless what it recorded of git says otherwise."""
         recorded, ours = self._remotes(candidate), self.territory.fingerprint.remotes
         start = traces.starting_commit(candidate)
         if recorded and ours and recorded.isdisjoint(ours):
@@ -121,7 +121,10 @@ class Membership:
         return MembershipVerdict(True, f"it ran in {owner.value}, {folder}", [folder], lasting)
 
     def _by_git(self, source: str, candidate: Candidate, owners: dict[str, Owner]) -> MembershipVerdict:
-        """A session in none of our folders is ours if its own are gone, and it recorded our remote or our commits."""
+        """Judge a session that ran in none of our folders.
+
+        It is ours if its own folders are gone, and it recorded our remote or our commits.
+        """
         if not owners:
             return MembershipVerdict(False, "it recorded no folder")
         folders = list(owners)

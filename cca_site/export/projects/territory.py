@@ -148,13 +148,19 @@ class Territory:
         return other.git_dir != self.project.git_dir and other.git_dir.is_relative_to(self.project.git_dir)
 
     def _is_ours_by_name(self, known: _Folder) -> bool:
-        """A name decides only for a folder that no repository holds, and that none is known to have held."""
+        """Whether a folder is named like one of this project's worktrees.
+
+        A name decides only for a folder that no repository holds, and that none is known to have held.
+        """
         is_in_repository = known.exists and known.repository is not None
         is_known = bool(known.stays) and self.project.is_worktree_by_name(known.top)
         return not is_in_repository and not is_known and self.project.is_worktree_by_name(known.path)
 
     def _is_claimed(self, known: _Folder) -> bool:
-        """A claim does not reach into a repository below the claimed folder: `paths: [~]` must not take them all."""
+        """Whether the `paths` setting claims a folder for this project.
+
+        A claim does not reach into a repository below the claimed folder: `paths: [~]` must not take them all.
+        """
         path = _fold(known.path)
         claims = (claim for claim in map(_fold, self.claimed) if is_inside(path, claim))
         return any(not known.stays or is_inside(claim, _fold(known.top)) for claim in claims)
@@ -178,7 +184,7 @@ class Territory:
 
 
 def _seen_by_old_release(workspace: Workspace) -> Iterator[str]:
-    """Release 0.1 kept the worktrees that it saw in the ledger of each worktree's archive."""
+    """The worktrees that release 0.1 saw. It kept them in the ledger of each worktree's archive."""
     project = workspace.require_project()
     if workspace.archive.is_relative_to(project.root):  # one elsewhere may have served other projects too
         for top in project.folders:

@@ -89,7 +89,10 @@ class TraceFinder:
 
 
 def _is_named_after(folder: str, project_name: str, branch: str) -> bool:
-    """As `shop-tax`, `shop.fix-tax` and `shop-worktrees/fix/tax` are named after `shop` and `fix/tax`."""
+    """Whether a folder is named after a project and a branch.
+
+    `shop-tax`, `shop.fix-tax` and `shop-worktrees/fix/tax` are all named after `shop` and `fix/tax`.
+    """
     if branch in _COMMON_BRANCHES:
         return False
     *groups, last = map(re.escape, branch.split("/"))

@@ -10,7 +10,10 @@ from cca_site.export.storage.ledger import file_name
 
 
 class Backup(Archive):
-    """A session's files are written here by whoever writes them to the archive. Other files are copied afterwards."""
+    """The private copy of an archive, which restores it after a wipe and shows what was edited by hand.
+
+    A session's files are written here by whoever writes them to the archive. Other files are copied afterwards.
+    """
 
     def __init__(self, root: Path) -> None:
         super().__init__(root)

@@ -52,7 +52,7 @@ def check_folder(archive: Archive) -> None:
 
 
 def ignore_if_new(archive: Archive) -> None:
-    """A new archive ignores itself, so that `git add -A` shares nothing."""
+    """Give a new archive a .gitignore that ignores all of it, so that `git add -A` shares nothing."""
     names = [entry.name for entry in entries(archive.root)]
     if all(name.startswith(".") and name not in (OWN, ".git", ".gitignore") for name in names):
         archive.write(".gitignore", b"*\n")

@@ -43,7 +43,7 @@ class LedgerFile:
     """Loads and saves one archive's ledger."""
 
     def __init__(self, path: Path, earlier: Path | None = None) -> None:
-        """`earlier` is read until the first save."""
+        """Load the ledger at `path`. The one at `earlier` is read in its place until the first save."""
         self.path, self.earlier = path, earlier
         self._stamp: object = ()
         self.reload()

@@ -71,7 +71,7 @@ def _missing_subagents(
 
 
 def _agent_id(backup: Archive | None, file: str) -> str:
-    """Failing the id itself, one that gives the same file name."""
+    """The id of the subagent in a file of the backup; if that cannot be read, an id that gives the same file name."""
     if backup is not None:
         try:
             return backup.summary(file).id

@@ -46,7 +46,10 @@ class _Handler(events.FileSystemEventHandler):
 
 
 class _Complaints(logging.Handler):
-    """Watchdog only logs it when it cannot watch a folder that appears inside a watched one."""
+    """Passes on the failures that watchdog logs.
+
+    Watchdog only logs it when it cannot watch a folder that appears inside a watched one.
+    """
 
     def __init__(self, failed: Callable[[str, OSError], None]) -> None:
         super().__init__(logging.WARNING)

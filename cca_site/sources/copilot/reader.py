@@ -88,6 +88,7 @@ class _Reader:
         self._lines: dict[str, int] = {}  # by record id
 
     def take(self, line: int, record: Json) -> None:
+        """Read one record of the log into the thread that it belongs to, the session's own or a subagent's."""
         kind, data = as_text(record.get("type")), as_dict(record.get("data"))
         self.name, self.line = as_text(record.get("id")) or str(line), line
         self._lines[self.name] = line

@@ -169,7 +169,7 @@ def _add_unknown(thread: Thread, key: str, model: str, time: int | None) -> None
 
 
 def _keyed(requests: list[_Request]) -> dict[str, _Request]:
-    """The log and the database share no id, so a request is known by its figures."""
+    """The requests by key. The log and the database share no id, so a request is known by its figures."""
     seen: Counter[str] = Counter()
     keyed = {}
     for request in requests:
@@ -193,7 +193,7 @@ def _rows(store: str, session: str) -> list[_Request]:
 
 
 def _from_row(row: Json) -> _Request:
-    """The billing details have cache writes that the columns can lack."""
+    """The request in a row of the database. The billing details have cache writes that the columns can lack."""
     tokens: list[object] = [row.get(column) for column in _COLUMNS]
     details: Counter[str] = Counter()
     for detail in objects(unwrap(row.get("token_details_json"))):

@@ -50,6 +50,7 @@ class Transcript:
         return self.thread.request(source_id, counts.checked(usage, recorded, self.thread.session.problems))
 
     def user(self, data: Json) -> None:
+        """Add the event for a message in the user's role: a prompt, or what the client or another agent sent."""
         source = as_dict(data.get("source"))
         kind, sender = as_text(source.get("kind")), as_text(source.get("senderSessionId"))
         if kind == "compact-checkpoint" or source.get("plugin") in ("compact", "dsh-compaction-basic"):

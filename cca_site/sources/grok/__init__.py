@@ -20,7 +20,10 @@ def discover(root: Path, search: Search) -> Iterable[Candidate]:
 
 
 def place(candidate: Candidate, project: Project | None) -> list[str]:
-    """A session in one of the client's own worktrees also belongs to the folder that it was made from."""
+    """The folders that a session ran in.
+
+    A session in one of the client's own worktrees also belongs to the folder that it was made from.
+    """
     return list(candidate.extra.places)
 
 

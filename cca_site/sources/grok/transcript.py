@@ -72,6 +72,7 @@ class Transcript:
         return started
 
     def user(self, update: Json) -> None:
+        """Add a chunk of a message in the user's role, and begin a turn if it starts one."""
         content, meta = as_dict(update.get("content")), as_dict(update.get("_meta"))
         notes, index = as_dict(content.get("_meta")), as_integer(meta.get("promptIndex"))
         text = as_text(notes.get("displayText") or content.get("text") or content.get("uri"))

@@ -10,7 +10,7 @@ from cca_site.support.project import Project
 
 
 def locate() -> list[Path]:
-    """The client follows XDG on every system."""
+    """The client's data folder, after any database that OPENCODE_DB names. The client follows XDG on every system."""
     data = Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local/share", "opencode")
     chosen = os.environ.get("OPENCODE_DB")
     return [data / chosen, data] if chosen and chosen != ":memory:" else [data]

@@ -57,7 +57,7 @@ def text(value: str, longest: int = LONGEST_TEXT) -> str:
 
 
 def links_only(members: list[Member], links: Links) -> str:
-    """For readers who may not read the archive: no word, name or figure of a session."""
+    """A comment of links alone, for readers who may not read the archive: no word, name or figure of a session."""
     if not members:
         return NOTHING
     lines = [f"{TITLE} · {links.review}"]
