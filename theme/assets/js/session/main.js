@@ -146,7 +146,8 @@ var CcaViewer = (() => {
     let item = /** @type {HTMLElement | null | undefined} */ (document.getElementById(id)?.closest(ITEM));
     if (!item) {
       const thread = await CcaItems.data().catch((error) => Cca.warn("The linked message could not be looked up", error));
-      const event = thread?.byKey.get(id.slice(2));
+      if (!thread) return Cca.say("The session's data could not be loaded. Reload the page to try again");
+      const event = thread.byKey.get(id.slice(2));
       item = event && CcaItems.rowOf(event);
     }
     if (item) await go(item, { id });
