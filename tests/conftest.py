@@ -20,6 +20,7 @@ settings.register_profile(
 settings.load_profile("quick")
 
 KEPT = ("PATH", "SYSTEMROOT", "TMPDIR", "TEMP", "TMP", "CI", "CCA_START_METHOD", "PYTEST_CURRENT_TEST")
+KEPT += ("COVERAGE_FILE", "COVERAGE_PROCESS_CONFIG")  # for scripts/coverage
 GIT_CONFIG = f"[user]\nname = dev\nemail = dev@example.com\n[init]\ndefaultBranch = main\n{NO_UPKEEP}"
 ELSEWHERE = re.compile(r"^(?!file:|data:|blob:|about:|http://127\.0\.0\.1:|http://localhost:)")
 
