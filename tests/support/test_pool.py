@@ -1,4 +1,5 @@
 import os
+import signal
 
 import pytest
 
@@ -17,7 +18,7 @@ def test_a_workers_death_is_explained(monkeypatch):
     monkeypatch.setenv("CCA_JOBS", "2")
     monkeypatch.setenv("CCA_START_METHOD", "spawn")
     with pytest.raises(CcaError, match="was killed"):
-        list(pool.each(os._exit, [1, 1], 0))
+        list(pool.each(signal.raise_signal, [signal.SIGKILL] * 2, 0))
 
 
 def is_done_in_this_process(count):
