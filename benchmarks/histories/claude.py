@@ -12,6 +12,7 @@ from .steps import Author, Step, iso, parse_lines, tool_input, write_lines
 PROJECTS = ".claude/projects"
 MODEL = "claude-sonnet-4-5"
 TOOLS = {"read": "Read", "shell": "Bash", "edit": "Edit"}
+IN_EVERY_RECORD = {"version": "2.1.358", "userType": "external"}  # claude-code-log drops a record without them
 STEP_BYTES = 7300  # on average
 Json = dict[str, Any]
 
@@ -21,7 +22,7 @@ def make(home: Path, project: Path, sessions: int, seed: int, *, steps: int | No
     author, folder = Author(seed), home / PROJECTS / re.sub("[^A-Za-z0-9]", "-", str(project))
     for number in range(sessions):
         name, branch = author.uuid(), f"feature-{number // 6}" if number % 3 else "main"
-        common = {"sessionId": name, "cwd": str(project), "gitBranch": branch, "version": "2.1.358"}
+        common = {"sessionId": name, "cwd": str(project), "gitBranch": branch, **IN_EVERY_RECORD}
         own = islice(_endless(author, number), steps) if steps else author.steps(number)
         records = _records(author, own, project)
         if not steps and number % 4 == 0:
@@ -93,7 +94,7 @@ def _user(content: object) -> Json:
 
 def _assistant(request: str, step: Step, block: Json) -> Json:
     usage = {"input_tokens": 4, "cache_creation_input_tokens": step.fresh, "cache_read_input_tokens": step.cached}
-    message = {"id": f"msg_{request}", "role": "assistant", "model": MODEL, "content": [block]}
+    message = {"id": f"msg_{request}", "type": "message", "role": "assistant", "model": MODEL, "content": [block]}
     message["usage"] = usage | {"output_tokens": step.written}
     return {"type": "assistant", "requestId": f"req_{request}", "message": message}
 
