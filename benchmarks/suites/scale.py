@@ -10,7 +10,8 @@ from cca_site.support import pool
 def run(bench):
     yield from _many(bench)
     yield from _long(bench)
-    yield from _long_prompt(bench)
+    yield from _long_prompt(bench, "in ASCII", "")
+    yield from _long_prompt(bench, "with an emoji", "\N{ROCKET}")  # Python then takes four bytes for every character
     yield from _cores(bench)
 
 
@@ -59,14 +60,14 @@ def _long(bench):
     place.remove(place.root)
 
 
-def _long_prompt(bench):
+def _long_prompt(bench, kind, ending):
     place, author = bench.generated(1, steps=SHORT), Author(bench.seed)
     (file,) = place.home.rglob("*.jsonl")
     lines = bench.scaled(50e6 / len(author.code(1000)) * 1000)
-    claude.add_prompt(file, author.code(lines))
+    claude.add_prompt(file, author.code(lines) + ending)
     for step, job in (("export", place.first_export), ("build", place.first_build)):
         taken = bench.best(job)
-        yield seconds(f"One prompt of {size(file.parent) / 1e6:,.0f} MB: {step}", taken)
+        yield seconds(f"One prompt of {size(file.parent) / 1e6:,.0f} MB {kind}: {step}", taken)
         yield megabytes("Its memory", taken.memory, 300)
     place.remove(place.root)
 
