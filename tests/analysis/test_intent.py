@@ -13,6 +13,8 @@ from tests.analysis.sessions import Script
         ("yep, split it up. Are there tests to move too?", "approval"),
         ("do 1, 2 and 5", "approval"),
         ("I like option c", "approval"),
+        ("yes" + " and" * 13, "approval"),
+        ("yes" + " and" * 14, "request"),
         ("No, keep the old name.", "correction"),
         ("Don't touch the schema", "correction"),
         ("No problem. Add refunds next.", "request"),

@@ -5,6 +5,7 @@ A correction is known by what happened (a rejected call, an interruption) or by 
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 
 from msgspec import Struct
 
@@ -72,9 +73,15 @@ def _of_prompt(prompt: Event, reply: Event | None, stopped: Event | None) -> Sta
         return Statement("request", text, prompt)
     if prompt.subtype == FEEDBACK or ((reply or stopped) and _OBJECTION.match(text)):
         return Statement("correction", text, prompt, rejected)
-    if len(text.split(maxsplit=LONGEST_APPROVAL)) <= LONGEST_APPROVAL and _ASSENT.search(text):
+    if _is_short(text) and _ASSENT.search(text):
         return Statement("approval", text, prompt, reply) if reply else Statement("request", text, prompt)
     return Statement("correction" if stopped else "request", text, prompt, rejected)
+
+
+def _is_short(text: str) -> bool:
+    """Whether a text has few enough words to be an approval. `split` would copy all of a pasted log."""
+    first_words = list(islice(re.finditer(r"\S+", text), LONGEST_APPROVAL + 1))
+    return len(first_words) <= LONGEST_APPROVAL
 
 
 def _answers(call: Event, result: Event) -> Iterator[Statement]:
