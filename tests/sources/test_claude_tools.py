@@ -119,6 +119,23 @@ def test_tasks_without_structured_results(tmp_path):
     ]
 
 
+TASK = {"id": "2", "subject": "Ship: today", "status": "in_progress"}
+TASK_TEXT = "Task #2: Ship: today\nStatus: in_progress\nDescription: By noon"
+
+
+@pytest.mark.parametrize(
+    ("text", "outcome", "fields"),
+    [
+        (TASK_TEXT, {"task": TASK | {"blockedBy": ["1"]}}, {"tasks": [TASK | {"blocked_by": ["1"]}]}),
+        (TASK_TEXT, None, {"tasks": [TASK]}),
+        ("Task not found", {"task": None}, None),
+    ],
+    ids=["structured", "text alone", "missing"],
+)
+def test_a_task_that_is_looked_up(tmp_path, text, outcome, fields):
+    assert Log().call("TaskGet", "c", taskId="2").result("c", text, outcome).read(tmp_path).events[1].fields == fields
+
+
 def test_questions():
     (question,) = results(recorded("734d"), "AskUserQuestion")[0].fields["questions"]
     assert (question["question"], question["answer"]) == ("Which database?", "SQLite")

@@ -12,6 +12,7 @@ from cca_site.support.loose import as_dict, as_list, as_text
 
 Fields = dict[str, Any]
 _CREATED = re.compile(r"Task #(\S+) created")
+_SHOWN = re.compile(r"Task #(?P<id>\S+): (?P<subject>.*)\nStatus: (?P<status>\w+)")
 _LISTED = re.compile(r"^#(\S+) \[(\w+)\] ", re.MULTILINE)
 _SCHEDULED = re.compile(r"Scheduled [\w -]{0,20}(?:job|task) (\w+)")
 
@@ -58,7 +59,8 @@ def _task_update(given: Fields, outcome: Outcome, text: str) -> Fields:
 
 
 def _task_get(given: Fields, outcome: Outcome, text: str) -> Fields:
-    task = as_dict(outcome.task)
+    shown = _SHOWN.match(text)
+    task = as_dict(outcome.task) or (shown.groupdict() if shown else {})
     return _changes("tasks", [_task(task.get("id"), task)])
 
 
