@@ -3,7 +3,7 @@ from contextlib import closing
 
 import pytest
 
-from cca_site.model import totals
+from cca_site.model import SetupItem, totals
 from cca_site.sources import copilot
 from cca_site.support.times import iso
 from tests.sources.reading import find, install, of_kind, read_one, tokens, write_lines
@@ -187,3 +187,104 @@ def test_a_count_that_is_no_number_is_unknown(home, record):
     log(home, PROMPT, ANSWER, record)
     session = read_one("copilot")
     assert (totals.tokens(session.requests), session.problems) == (None, {"token counts that are not numbers": 1})
+
+
+MOVE = ("session.context_changed", {"cwd": "/shop"})
+
+
+@pytest.mark.parametrize(
+    ("records", "folders"),
+    [
+        ([MOVE, PROMPT, PROMPT], ["/shop"]),
+        ([("session.resume", {"context": {"cwd": "/shop"}}), PROMPT], ["/shop"]),
+        ([MOVE, RESUME, PROMPT], ["/shop"]),
+        ([MOVE, ("session.context_changed", {"cwd": "/blog"}), PROMPT], ["/blog"]),
+        ([MOVE, ("user.message", {"content": "Carry on", "isAutopilotContinuation": True})], []),
+    ],
+)
+def test_a_later_folder_is_one_that_a_prompt_was_typed_in(home, records, folders):
+    log(home, ("session.start", {"context": {"cwd": "/home"}}), PROMPT, *records)
+    assert copilot.later_folders(*find("copilot")) == folders
+
+
+def notes(home, *records):
+    log(home, PROMPT, *records)
+    return [(one.subtype or one.kind, one.level, one.text, one.fields) for one in read_one("copilot").events[1:]]
+
+
+@pytest.mark.parametrize(
+    ("kind", "data", "shown"),
+    [
+        ("session.error", {"message": "Busy", "statusCode": 429}, ("api_error", "error", "Busy", {"code": 429})),
+        ("session.warning", {"message": "Slow"}, ("info", "warning", "Slow", None)),
+        ("abort", {"reason": "user_initiated"}, ("interrupt", "warning", "Interrupted: user initiated", None)),
+        ("session.model_change", {"previousModel": "a", "newModel": "b"}, ("model", "info", "Switched to b", None)),
+        ("session.context_cleared", {"messagesCleared": 4}, ("info", "info", "The context was cleared", None)),
+        (
+            "session.truncation",
+            {"tokensRemovedDuringTruncation": 1200},
+            ("info", "warning", "1,200 tokens were cut", None),
+        ),
+        (
+            "session.compaction_complete",
+            {"success": False, "error": "Busy"},
+            ("info", "warning", "Compaction failed: Busy", None),
+        ),
+        ("session.task_complete", {"summary": "Done"}, ("notice", None, "Done", {"status": "completed"})),
+        (
+            "session.task_complete",
+            {"summary": "Done", "success": False, "outcome": "continue"},
+            ("notice", None, "Done", {"status": "not accepted"}),
+        ),
+        (
+            "session.schedule_created",
+            {"prompt": "Body", "displayPrompt": "/poll"},
+            ("info", "info", "Scheduled: /poll", None),
+        ),
+        ("subagent.failed", {"agentName": "explore", "error": "Timed out"}, ("api_error", "error", "Timed out", None)),
+    ],
+)
+def test_notes(home, kind, data, shown):
+    assert notes(home, (kind, data)) == [shown]
+
+
+@pytest.mark.parametrize(
+    "record",
+    [
+        ("session.info", {"infoType": "authentication", "message": "Signed in as dev"}),
+        ("session.model_change", {"newModel": "a"}),
+        ("session.model_change", {"previousModel": "a", "newModel": "a", "reasoningEffort": "high"}),
+        ("hook.end", {"hookType": "preToolUse", "success": True, "output": {"suppressOutput": True}}),
+    ],
+)
+def test_records_that_are_no_note(home, record):
+    assert notes(home, record) == []
+
+
+@pytest.mark.parametrize(
+    ("outcome", "level", "text"),
+    [
+        ({"success": True, "output": {"additionalContext": "Use tabs"}}, "info", "Use tabs"),
+        ({"success": False, "error": {"message": "No linter"}}, "error", "No linter"),
+        ({"success": False}, "error", ""),
+    ],
+)
+def test_hooks(home, outcome, level, text):
+    shown = notes(home, ("hook.end", {"hookType": "postToolUse", **outcome}))
+    assert shown == [("hook", level, text, {"event": "postToolUse"})]
+
+
+def test_notice_of_an_agents_end(home):
+    about = {"type": "agent_completed", "agentId": "a1", "status": "failed"}
+    record = (
+        "system.notification",
+        {"content": "<system_notification>\nIt ended\n</system_notification>", "kind": about},
+    )
+    assert notes(home, record) == [("notice", None, "It ended", {"status": "failed", "agent": "a1"})]
+
+
+def test_a_skill_is_shown_once_and_listed(home):
+    invoked = ("skill.invoked", {"name": "pdf", "content": "Body", "description": "Reads PDFs"})
+    repeated = ("user.message", {"content": "Body", "source": "skill-pdf"})
+    assert notes(home, invoked, repeated) == [("skill", None, "Body", {"name": "pdf"})]
+    assert read_one("copilot").setup == [SetupItem("skill", "pdf", "Reads PDFs")]

@@ -64,14 +64,25 @@ def place(candidate: Candidate) -> list[str]:
 
 
 def later_folders(candidate: Candidate) -> list[str]:
-    """The folders that the session was moved to with `/cwd`, or was resumed in."""
-    folders = []
-    for _, record in jsonl.parse_lines(jsonl.lines_with(candidate.path, '"session.'), {}, jsonl.decode_object):
-        if record.get("type") == "session.context_changed":
-            folders.append(as_text(dig(record, "data", "cwd")))
-        elif record.get("type") == "session.resume":
-            folders.append(as_text(dig(record, "data", "context", "cwd")))
+    """The folders that a prompt was typed in, after a move with `/cwd` or a resume."""
+    records = jsonl.lines_with(candidate.path, '"type"')
+    lines = (line for line in records if b'"session.' in line or b'"user.message"' in line)
+    folders, cwd = [], ""
+    for _, record in jsonl.parse_lines(lines, {}, jsonl.decode_object):
+        data = as_dict(record.get("data"))
+        match record.get("type"):
+            case "session.context_changed":
+                cwd = as_text(data.get("cwd")) or cwd
+            case "session.resume":
+                cwd = folder_in(record) or cwd
+            case "user.message" if not record.get("agentId") and is_typed(data):
+                folders.append(cwd)
     return list(dict.fromkeys(filter(None, folders)))
+
+
+def is_typed(message: Json) -> bool:
+    """Whether a message in the user's role came from the user."""
+    return not message.get("isAutopilotContinuation") and as_text(message.get("source")) in ("", "user")
 
 
 def folder_in(record: Json) -> str | None:

@@ -42,7 +42,8 @@ def event(kind: str, data: Json) -> Event | None:
             text = as_text(data.get("summaryContent"))
             return Event("compaction", text=text, fields=_counts(data, _SIZES) or None, subtype=subtype)
         case "session.task_complete" if data.get("summary"):
-            return Event("notice", text=as_text(data["summary"]), fields={"status": "completed"})
+            status = "not accepted" if data.get("success") is False else "completed"
+            return Event("notice", text=as_text(data["summary"]), fields={"status": status})
         case "session.schedule_created":
             return _system("info", "info", f"Scheduled: {as_text(data.get('displayPrompt') or data.get('prompt'))}")
         case "system.notification":

@@ -207,7 +207,7 @@ class _Reader:
         elif source.startswith("skill-"):
             if not any(event.kind == "skill" for event in thread.events[-_SKILL_REPEAT:]):
                 self._add(Event("skill", text=text, fields={"name": source.removeprefix("skill-")}))
-        elif data.get("isAutopilotContinuation") or source not in ("", "user"):
+        elif not logs.is_typed(data):
             self._add(Event("system", text=text, fields={"name": source or "autopilot"}, subtype="injected"))
         else:
             subtype = "queued" if data.get("delivery") in ("queued", "steering") else None
