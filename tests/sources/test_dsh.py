@@ -202,3 +202,39 @@ def test_a_count_that_is_no_number_is_unknown(read):
     answer["data"]["usage"]["outputTokens"] = "n/a"
     session = read(user("Go."), answer)
     assert (totals.tokens(session.requests), session.problems) == (None, {"token counts that are not numbers": 1})
+
+
+@pytest.mark.parametrize(
+    ("outcome", "level", "said"),
+    [
+        ({"decision": "pass", "exitCode": 0}, "info", ""),
+        ({"decision": "block", "exitCode": 2, "stderrSummary": "Not on main"}, "error", "Not on main"),
+        ({"decision": "deny", "exitCode": 0}, "error", ""),
+    ],
+)
+def test_hooks(read, outcome, level, said):
+    hook = read(user("Go."), event("hook/result", point="PreToolUse", handlerId="guard", **outcome)).events[-1]
+    assert (hook.subtype, hook.level, hook.text) == ("hook", level, said)
+    assert hook.fields == {"name": "guard", "event": "PreToolUse", "exit_code": outcome["exitCode"]}
+
+
+def test_a_commands_output(read):
+    ends = [event("command/done", kind="success", **said) for said in ({"text": "Plan mode is on."}, {})]
+    assert [(one.subtype, one.text) for one in read(user("Go."), *ends).events[1:]] == [("output", "Plan mode is on.")]
+
+
+def test_every_task_that_teammates_change_during_a_call(read):
+    first = {"id": "t1", "subject": "Build", "description": "All of it", "status": "completed"}
+    second = {"id": "t2", "subject": "Ship", "description": "By noon", "status": "pending"}
+    changes = [first | {"ownerId": "a1", "blockedBy": []}, second | {"blockedBy": ["t1"]}]
+    started, result = call("wait_agent", {})
+    session = read(started, *(event("team/task", task=task) for task in changes), result)
+    assert session.events[-1].fields == {
+        "tasks": [first | {"owner": "a1", "blocked_by": []}, second | {"blocked_by": ["t1"]}]
+    }
+
+
+def test_a_session_with_no_folder_is_placed_nowhere(save):
+    save(user("Go."), cwd=None)
+    (found,) = candidates(dsh)
+    assert (found.cwd, dsh.place(found, None)) == (None, [])

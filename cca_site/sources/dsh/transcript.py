@@ -144,7 +144,8 @@ class Transcript:
     def hook(self, data: Json) -> None:
         code = as_integer(data.get("exitCode"))
         fields = stated(name=as_text(data.get("handlerId")), event=as_text(data.get("point")), exit_code=code)
-        self._system("hook", as_text(data.get("stderrSummary")), "error" if code else "info", fields)
+        level = "error" if code or data.get("decision") in ("block", "deny") else "info"
+        self._system("hook", as_text(data.get("stderrSummary")), level, fields)
 
     def command(self, data: Json) -> None:
         words = [as_text(data.get("name")), as_text(data.get("args"))]
@@ -168,10 +169,12 @@ class Transcript:
             ]
 
     def team_task(self, data: Json) -> None:
+        """Note a change to a shared task. The lead's log has its teammates' too, so one result may carry several."""
         task = as_dict(data.get("task"))
         change = {name: as_text(task.get(name)) for name in ("id", "subject", "description", "status")}
         blockers = list(map(as_text, as_list(task.get("blockedBy"))))
-        self._board["tasks"] = [stated(**change, owner=as_text(task.get("ownerId")), blocked_by=blockers)]
+        changes = self._board.setdefault("tasks", [])
+        changes.append(stated(**change, owner=as_text(task.get("ownerId")), blocked_by=blockers))
 
     def title(self, data: Json) -> None:
         if self.session.role is None and as_dict(data.get("source")).get("kind") != "fallback":  # the prompt's start
