@@ -1,5 +1,6 @@
 import pytest
 
+from cca_site.analysis.actions import boards
 from cca_site.model import totals
 from cca_site.sources import grok
 from cca_site.support.times import iso
@@ -202,3 +203,86 @@ def test_roots_and_places(save, home, monkeypatch):
     assert grok.place(candidates(grok)[0], None) == ["/p/main", "/p/shop"]
     monkeypatch.setenv("GROK_HOME", "~/other")
     assert grok.locate() == [home / "other/sessions"]
+
+
+@pytest.mark.parametrize(
+    ("facts", "status"),
+    [
+        ({"exit_code": 0}, "completed"),
+        ({"exit_code": 2}, "failed"),
+        ({"exit_code": None, "signal": "timeout"}, "failed"),
+        ({"exit_code": None, "signal": "SIGKILL", "explicitly_killed": True}, "cancelled"),
+        ({"exit_code": 0, "command": "unshare sh -c make", "display_command": "make"}, "completed"),
+    ],
+)
+def test_the_end_of_a_background_command(read, facts, status):
+    done = update("task_completed", task_snapshot={"command": "make", "output": "Building", **facts})
+    (notice,) = of_kind(read(user("Go.", 0), done), "notice")
+    assert (notice.text, notice.fields) == ("make\nBuilding", {"status": status})
+
+
+@pytest.mark.parametrize(
+    ("note", "shown"),
+    [
+        (
+            update("retry_state", type="retrying", attempt=2, reason="Busy"),
+            ("retry", "warning", "Busy", {"attempt": 2}),
+        ),
+        (update("retry_state", type="exhausted", attempts=3, reason="Busy"), ("api_error", "error", "Busy", None)),
+        (update("retry_state", type="failed", message="Bad key"), ("api_error", "error", "Bad key", None)),
+        (update("auto_recovery_started", attempt=1, error="Reset"), ("retry", "warning", "Reset", {"attempt": 1})),
+        (update("auto_recovery_exhausted", attempts=3, error="Reset"), ("api_error", "error", "Reset", None)),
+        (update("auto_compact_failed", error="Too long"), ("info", "warning", "Too long", None)),
+        (update("hook_annotation", message="Blocked"), ("info", "warning", "Blocked", None)),
+        (update("model_changed", model_id="b"), ("model", "info", "Model: b", None)),
+        (update("model_auto_switched", previous_model_id="a", new_model_id="b"), ("model", "info", "Model: b", None)),
+    ],
+)
+def test_notes(read, note, shown):
+    (event,) = of_kind(read(user("Go.", 0), note), "system")
+    assert (event.subtype, event.level, event.text, event.fields) == shown
+
+
+def test_only_hooks_that_ran_are_shown(read):
+    outcomes = {"fmt": {"status": "success"}, "off": {"status": "skipped"}, "lint": {"status": "failed", "error": "No"}}
+    runs = [{"name": name, "status": outcome} for name, outcome in outcomes.items()]
+    hooks = read(user("Go.", 0), update("hook_execution", event_name="stop", runs=runs)).events[1:]
+    assert [(hook.subtype, hook.level, hook.text, hook.fields) for hook in hooks] == [
+        ("hook", "info", "", {"name": "fmt", "event": "stop"}),
+        ("hook", "error", "No", {"name": "lint", "event": "stop"}),
+    ]
+
+
+def test_a_mode_starts_with_the_next_event(read):
+    session = read(user("Go.", 0), update("current_mode_update", currentModeId="plan"), chunk("A"))
+    assert [event.mode for event in session.events] == [None, "plan"]
+
+
+JOB = update("scheduled_task_created", task_id="j", prompt="Poll", human_schedule="every hour")
+
+
+def removed(reason):
+    return update("scheduled_task_deleted", task_id="j", reason=reason)
+
+
+def scheduler(name, change):
+    started, result = call(f"scheduler_{name}", {})
+    return [started, change, result]
+
+
+@pytest.mark.parametrize(
+    ("later", "state", "notes"),
+    [
+        ([JOB], [], 0),
+        (scheduler("delete", removed("deleted")), ["deleted"], 0),
+        ([removed("expired")], ["deleted"], 1),
+        ([removed("shutdown")], ["stopped"], 1),
+        ([removed("shutdown"), JOB], [], 2),
+    ],
+    ids=["announced again", "deleted", "expired", "client exited", "resumed"],
+)
+def test_scheduled_jobs(read, later, state, notes):
+    session = read(user("Go.", 0), *scheduler("create", JOB), *later)
+    (job,) = boards.cron(session)
+    assert (job["schedule"], job["prompt"], len(of_kind(session, "system"))) == ("every hour", "Poll", notes)
+    assert [name for name in ("deleted", "stopped") if job[name]] == state

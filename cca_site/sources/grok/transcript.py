@@ -39,7 +39,8 @@ class Transcript:
         self._spawns: list[Event] = []
         self._open: tuple[object, Event, list[str]] | None = None  # the message whose chunks are arriving
         self._numbered = False
-        self._cron: list[Json] = []
+        self._cron: list[Json] = []  # changes to scheduled jobs, which the scheduler's next result carries
+        self._jobs: dict[str, Json] = {}  # the last change to each
 
     def finish(self) -> None:
         self._close()
@@ -134,7 +135,7 @@ class Transcript:
         self._running.pop(call_id, None)
         result = tools.result_of(self.session, call, update)
         result.time, result.line = self.time, self.line
-        if self._cron and call and (call.tool or "").startswith("scheduler_") and not result.status:
+        if self._cron and call and _is_scheduler(call) and not result.status:
             result.fields, self._cron = {"cron": self._cron}, []
         self.thread.result(call_id, result)
 
@@ -182,8 +183,12 @@ class Transcript:
 
     def task_done(self, update: Json) -> None:
         task = as_dict(update.get("task_snapshot"))
-        status = "failed" if task.get("exit_code") else "completed"
-        text = "\n".join(filter(None, (as_text(task.get("command")), as_text(task.get("output")))))
+        if task.get("explicitly_killed"):
+            status = "cancelled"
+        else:
+            status = "failed" if task.get("exit_code") or task.get("signal") else "completed"
+        command = as_text(task.get("display_command") or task.get("command"))  # the latter may be a sandbox's wrapper
+        text = "\n".join(filter(None, (command, as_text(task.get("output")))))
         self._add(Event("notice", text=text, fields={"status": status}))
 
     def compaction(self, update: Json) -> None:
@@ -202,13 +207,26 @@ class Transcript:
 
     def hooks(self, update: Json) -> None:
         for run in objects(update.get("runs")):
-            error = as_text(as_dict(run.get("status")).get("error"))
+            outcome = as_dict(run.get("status"))
+            if outcome.get("status") == "skipped":
+                continue
+            error = as_text(outcome.get("error"))
             fields = stated(name=as_text(run.get("name")), event=as_text(update.get("event_name")))
             self._system("hook", error or as_text(run.get("output")), "error" if error else "info", fields)
 
     def scheduled(self, update: Json) -> None:
+        """Note a change to a scheduled job: on the result of the call that made it, or else as an event."""
+        name = as_text(update.get("task_id"))
         job = stated(schedule=as_text(update.get("human_schedule")), prompt=as_text(update.get("prompt")))
-        self._cron.append({"id": as_text(update.get("task_id")), **(job or {"deleted": True})})
+        ending = "stopped" if update.get("reason") == "shutdown" else "deleted"
+        change = {"id": name, **(job or {ending: True})}
+        if self._jobs.get(name) == change:
+            return  # the client announces its jobs again and again
+        self._jobs[name] = change
+        if any(map(_is_scheduler, self._running.values())):
+            self._cron.append(change)
+        else:
+            self._system("info", f"Scheduled job {'started' if job else ending}", fields={"cron": [change]})
 
     def model(self, update: Json) -> None:
         self._system("model", f"Model: {as_text(update.get('model_id') or update.get('new_model_id'))}")
@@ -218,6 +236,10 @@ class Transcript:
 
     def warning(self, update: Json) -> None:
         self._system("info", as_text(update.get("error") or update.get("message")), "warning")
+
+
+def _is_scheduler(call: Event) -> bool:
+    return (call.tool or "").startswith("scheduler_")
 
 
 READERS: dict[str, Callable[[Transcript, Json], None]] = {
