@@ -195,3 +195,16 @@ def test_a_change_of_model_is_in_the_turn_that_it_applies_to(home):
     events = read_all("antigravity")[SHIPPING].events
     (change,) = (number for number, event in enumerate(events) if event.subtype == "model")
     assert events[change - 1].kind == "prompt"
+
+
+def test_answers_go_by_number(home):
+    questions = [{"question": text, "options": ["Yes", "No"]} for text in ("Round?", "Log?", "Ship?")]
+    answers = "Created At: 2026-07-06T09:00:02Z\nCompleted At: 2026-07-06T09:00:09Z\nA1: No\nA3: On Monday"
+    log(home, asks(1, ("ask_question", {"questions": questions})), step(2, "ASK_QUESTION", answers))
+    asked = read_one("antigravity").events[-1].fields["questions"]
+    assert [(one["question"], one["answer"]) for one in asked] == [
+        ("Round?", "No"),
+        ("Log?", None),
+        ("Ship?", "On Monday"),
+    ]
+    assert [option["label"] for option in asked[0]["options"]] == ["Yes", "No"]

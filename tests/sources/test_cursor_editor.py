@@ -230,3 +230,56 @@ def test_an_exported_attempt_stops_counting_once_it_is_retried(home, cca):
         cca("export", "--all-projects", "archive")
     (listed,) = json.loads(cca("list", "--json", "--archive", "archive").stdout)
     assert listed["tool_calls"] == 2
+
+
+def result_of(home, *call):
+    composer(home, [prompt(), tool(*call)])
+    return read_one("cursor").events[-1]
+
+
+def searched(mode, **found):
+    return {"success": {"outputMode": mode, "workspaceResults": {"/shop": found}}}
+
+
+@pytest.mark.parametrize(
+    ("name", "result", "text"),
+    [
+        ("mcp_shop_stock", {"result": json.dumps({"content": [{"type": "text", "text": "7 left"}]})}, "7 left"),
+        ("mcp_shop_stock", {"result": "7 left"}, "7 left"),
+        ("glob_file_search", {"directories": [{"files": [{"relPath": "a.py"}, {"relPath": "b.py"}]}]}, "a.py\nb.py"),
+        ("list_dir", {"files": [{"name": "src", "isDirectory": True}, {"name": "a.py"}]}, "src/\na.py"),
+        ("file_search", {"files": [{"uri": "src/a.py"}]}, "src/a.py"),
+        (
+            "codebase_search",
+            {"codeResults": [{"codeBlock": {"relativeWorkspacePath": "a.py", "contents": "x = 1"}}]},
+            "a.py\nx = 1\n",
+        ),
+        ("grep", searched("files_with_matches", files={"files": ["a.py", "b.py"]}), "a.py\nb.py"),
+        (
+            "grep",
+            searched(
+                "content", content={"matches": [{"file": "a.py", "matches": [{"lineNumber": 3, "content": "x"}]}]}
+            ),
+            "a.py:3:x",
+        ),
+        ("grep", searched("content", content={}), "No matches."),
+    ],
+)
+def test_structured_results_as_text(home, name, result, text):
+    assert result_of(home, name, {}, result).text == text
+
+
+@pytest.mark.parametrize(
+    ("answer", "shown"),
+    [
+        ({"questionId": "q", "selectedOptionIds": ["b"]}, "Card"),
+        ({"questionId": "q", "selectedOptionIds": ["a", "b"], "freeformText": "Cheque"}, "Cash, Card, Cheque"),
+        ({"questionId": "other", "selectedOptionIds": ["a"]}, None),
+    ],
+)
+def test_questions(home, answer, shown):
+    options = [{"id": "a", "label": "Cash"}, {"id": "b", "label": "Card"}]
+    given = {"questions": [{"id": "q", "prompt": "Pay how?", "options": options}]}
+    (asked,) = result_of(home, "ask_question", given, {"answers": [answer]}).fields["questions"]
+    assert (asked["question"], asked["answer"]) == ("Pay how?", shown)
+    assert [option["label"] for option in asked["options"]] == ["Cash", "Card"]

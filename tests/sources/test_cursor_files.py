@@ -116,6 +116,13 @@ def test_environment_variables(home, monkeypatch):
     assert {HEALTH, "cli"} < set(read_all("cursor"))
 
 
+@pytest.mark.parametrize(("folder", "is_ours"), [("shop", True), ("shop-admin", False)])
+def test_a_store_that_names_no_folder_is_placed_by_its_hash(home, repo, folder, is_ours):
+    chats = home / ".cursor/chats" / md5(str(home / folder).encode()).hexdigest()
+    cli_store(chats / "s1", [{"role": "user", "content": "<user_query>Hi</user_query>"}])
+    assert cursor.place(*find("cursor"), Project.find(repo)) == ([str(repo)] if is_ours else [])
+
+
 def test_a_store_outranks_its_transcript(home, repo):
     def called(name, tool, args, output):
         yield {

@@ -219,3 +219,10 @@ def test_a_renamed_fork_whose_source_is_gone_is_still_a_fork(home):
     gone = [f"DELETE FROM {table} WHERE session_id = '{FIRST}'" for table in ("part", "message")]
     change(home, "UPDATE session SET title = 'Renamed'", *gone, f"DELETE FROM session WHERE id = '{FIRST}'")
     assert len(of_kind(read_all("opencode")[FORK], "prompt")) == 1
+
+
+def test_a_session_with_no_folder_is_placed_nowhere(home):
+    older_store(home)
+    save(home / DATA / "storage/session/p/ses_a.json", {"time": {"created": 5}})
+    (found,) = find("opencode")
+    assert (found.cwd, opencode.place(found, None)) == (None, [])
