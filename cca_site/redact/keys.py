@@ -19,6 +19,7 @@ _SHORTEST_LAST_LINE = 4
 _FEWEST_CAPITALS = 3
 _CHARACTERS_PER_CAPITAL = 5  # at most, in a run shorter than _LONG
 _LINE_END = re.compile(rb"""\r?\n|\\+[nr]|["'`]|\ ?-----|\ ?\.\.\.|\Z""")
+_NEXT_LINE = re.compile(rb"(?: |\r?\n|(?:\\+r)?\\+n)%b[ \t]*([A-Za-z0-9+/]+=*)(?=%b)" % (MARGIN, _LINE_END.pattern))
 
 
 def blocks(data: bytes, fences: Iterable[Any]) -> Iterator[list[Span]]:
@@ -43,7 +44,16 @@ def unfenced(data: bytes, starts: Iterable[Any]) -> Iterator[list[Span]]:
     places = [match.start() for match in starts]
     for start, end in zip(places, [*places[1:], len(data)], strict=False):
         if pieces := _chain(data, (match.span(1) for match in _RUN.finditer(data, start, end) if match[1]), start):
-            yield pieces
+            yield pieces + _last_line(data, pieces, end)
+
+
+def _last_line(data: bytes, pieces: list[Span], limit: int) -> list[Span]:
+    """The short last line of a key that no END line follows. There may be one if the line before it is a full one."""
+    (first_start, first_end), (start, end) = pieces[0], pieces[-1]
+    width = first_end - first_start - 1  # a line's leading + is taken for a diff's sign
+    is_full = len(pieces) > 1 and end - start >= width and not data.endswith(b"=", start, end)
+    line = _NEXT_LINE.match(data, end) if is_full else None
+    return [line.span(1)] if line and line.end() <= limit else []
 
 
 def _chain(data: bytes, runs: Iterable[Span], edge: int) -> list[Span]:

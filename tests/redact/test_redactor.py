@@ -139,6 +139,34 @@ def test_a_diff_keeps_its_signs_and_lines():
     assert edit.text.split("\n") == ["@@ -1,9 +1,9 @@", *(sign + line for sign in "-+ " for line in lines)]
 
 
+@pytest.mark.parametrize("start", ["MIIEow" + "IBAAKC", "b3BlbnNzaC1r" + "ZXktdjE", "MHcCAQ" + "EEI"])
+@pytest.mark.parametrize("between", ["\n", "\r\n", "\\n", "\n+", "\n    ", "\n    12\t"])
+@pytest.mark.parametrize("last", [KEY[2], "q7Zw0g==", "k3vd81hx0pqm2Zr7c5ty"], ids=["full", "short", "few capitals"])
+def test_a_key_without_its_begin_and_end_lines_is_known_by_its_start(start, between, last):
+    key = [start + KEY[1][len(start) :], KEY[3], last]
+    text = between.join(["Here:", *key, "That is all."])
+    assert DEFAULT.text(text) == between.join(["Here:", *["[REDACTED:private-key]"] * 3, "That is all."])
+
+
+@pytest.mark.parametrize("between", ["\n+", " "], ids=["a line starts with a plus", "joined by echo"])
+def test_the_last_line_of_such_a_key_goes_whatever_is_before_it(between):
+    text = "MHcCAQ" + "EEI" + KEY[1][9:] + between + KEY[2][1:] + between[0] + "q7Zw0g=="
+    assert "q7Zw0g" not in DEFAULT.text(text)
+
+
+@pytest.mark.parametrize("rest", [[], [KEY[2], KEY[3][:40]], [KEY[2][:-1] + "="]])
+def test_a_word_after_the_end_of_such_a_key_stays(rest):
+    key = ["MC4CAQAw" + "BQYDK2V" + KEY[1][15:], *rest]
+    assert DEFAULT.text("\n".join([*key, "done"])) == "[REDACTED:private-key]\n" * len(key) + "done"
+
+
+def test_such_a_key_is_one_finding_with_its_begin_and_end_lines_too():
+    key = [KEY[0], "MIIEow" + "IBAAKC" + KEY[1][12:], *KEY[2:-2], "q7Zw0g==", KEY[-1]]
+    event = Event("result", text="\n".join(key))
+    assert DEFAULT.session(session(event)) == {"private-key": 1}
+    assert event.text.split("\n") == [KEY[0], *["[REDACTED:private-key]"] * (len(key) - 2), KEY[-1]]
+
+
 def test_a_line_of_a_key_with_few_capitals_goes_too():
     line = "abcdefghijklmnoP" * 4
     assert line not in DEFAULT.text("\n".join([KEY[0], line, KEY[1]]))
