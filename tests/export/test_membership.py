@@ -3,9 +3,11 @@
 import json
 import os
 import shutil
+import sqlite3
 import subprocess
 import sys
 import time
+from contextlib import closing
 
 import pytest
 
@@ -15,8 +17,10 @@ from cca_site.export.projects import finder
 from cca_site.export.report import Report, describe
 from cca_site.support import dirs, saved
 from tests.histories import Transcript
+from tests.sources.reading import install
 
 SHOP, BAKERY = "https://example.com/dev/shop.git", "https://example.com/dev/bakery.git"
+OLD, NEW = "ses_d2c7ce1b8ffeJjFeD94T3BRvt9", "ses_d2c7c959fffeFxKRieFfF1Nfqy"  # in OpenCode's fixture
 
 
 def git(folder, *arguments):
@@ -182,6 +186,34 @@ def test_a_repository_at_an_old_path_gets_none_of_the_old_sessions(home, repo):
     assert found(moved) == ["seen", "unseen", "unseen-worktree"]
     ids, report = look(repo)
     assert (ids, report.skipped, report.lookalikes) == (["new"], {finder.EARLIER: 4}, {})
+
+
+def in_database(home, cwd, first_commits):
+    """OpenCode's sessions in one folder, each with the first commit of its repository."""
+    install("opencode", home)
+    with closing(sqlite3.connect(home / ".local/share/opencode/opencode.db")) as database, database:
+        database.execute("DELETE FROM session WHERE id NOT IN (?, ?)", tuple(first_commits))
+        for id, commit in first_commits.items():
+            database.execute("UPDATE session SET directory = ?, project_id = ? WHERE id = ?", (str(cwd), commit, id))
+
+
+def test_sessions_in_a_database_stay_with_the_repository_that_has_their_first_commit(home, repo):
+    assert found(repo) == []
+    moved = repo.rename(home / "moved")
+    in_database(home, start(repo), {OLD: git(moved, "rev-parse", "HEAD"), NEW: git(repo, "rev-parse", "HEAD")})
+    ids, report = look(repo)
+    assert (ids, report.skipped) == ([NEW], {finder.EARLIER: 1})
+    assert found(moved) == [OLD]
+
+
+def test_a_first_commit_takes_no_session_from_a_fork_at_the_old_path(home, repo):
+    git(repo, "remote", "add", "origin", SHOP)
+    assert found(repo) == []
+    moved = repo.rename(home / "moved")
+    git(home, "clone", "-q", moved, repo)
+    git(repo, "remote", "set-url", "origin", BAKERY)
+    in_database(home, repo, dict.fromkeys((OLD, NEW), git(repo, "rev-parse", "HEAD")))
+    assert found(moved) == []
 
 
 def test_a_session_counts_where_a_prompt_was_typed_not_where_a_command_went(home, repo):

@@ -132,6 +132,10 @@ class Membership:
         verdict = MembershipVerdict(False, f"it ran in {owner.value}, {folders[0]}", folders, owner=owner)
         is_gone = not self.territory.exists(folders[0])
         if not is_gone and owner is not Owner.NOBODY:
+            # A database's age does not tell that its session ran before the other repository took the folder over.
+            first_commit = candidate.commit if candidate.path.endswith(".db") else None
+            if first_commit and self.territory.was_ours_before(folders[0], first_commit):
+                verdict.proof = traces.starting_commit(candidate)
             return verdict
         recorded, ours = self._remotes(candidate), self.territory.fingerprint.remotes
         if not recorded.isdisjoint(ours):

@@ -59,6 +59,7 @@ class Territory:
         self._sightings = sightings
         self.claimed = [_claimed_folder(workspace.root, path) for path in workspace.settings.paths]
         self._folders: dict[str, _Folder] = {}
+        self._first_commits: dict[str, set[str]] = {}  # by the top folder of another repository
         self.unrecorded = self._unrecorded_folders(workspace)  # for the caller to add to the sightings' file
         sightings.note(self.key, self.unrecorded, ())
         self._main_stays = sightings.stays(self.project.folders[0])
@@ -104,6 +105,16 @@ class Territory:
     def was_another_repository(self, folder: str) -> bool:
         """Whether another repository has had the working tree that holds a folder."""
         return any(stay.project != self.key for stay in self._folder(folder).stays)
+
+    def was_ours_before(self, folder: str, first_commit: str) -> bool:
+        """Whether this project once had a folder that now holds a repository with another first commit."""
+        known = self._folder(folder)
+        if known.repository is None or all(stay.project != self.key for stay in known.stays):
+            return False
+        if known.top not in self._first_commits:
+            self._first_commits[known.top] = set(Fingerprint.of(known.repository).roots)
+        theirs = self._first_commits[known.top]  # none if git cannot read it
+        return bool(theirs) and first_commit not in theirs
 
     def predates_clone(self, folder: str, history: str) -> bool:
         """Whether a history file has not changed since before the repository that now holds a folder was made."""
