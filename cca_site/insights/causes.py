@@ -142,7 +142,7 @@ def _of_command(call: Call, output: str, failed: bool, in_repository: InReposito
         return
     lines = [line[:_LONGEST_LINE].strip().removeprefix("at ") for line in strip_ansi(output).splitlines()]
     runs_tests = any(runners.runs_tests(step.words) for step in steps)
-    lints = may_lint and not all(map(_only_shows_text, steps))
+    lints = may_lint and not all(map(only_shows_text, steps))
     found = [Cause("lint", *broken) for broken in linters.broken_rules(lines)] if lints else []
     if failed or is_short:
         own = lines[:_FEW_LINES] if runs_tests else lines[:_FEW_LINES] + lines[_FEW_LINES:][-_FEW_LINES:]
@@ -152,7 +152,8 @@ def _of_command(call: Call, output: str, failed: bool, in_repository: InReposito
     yield from found
 
 
-def _only_shows_text(step: shell.Step) -> bool:
+def only_shows_text(step: shell.Step) -> bool:
+    """Whether a step cannot have run a linter or a formatter. A commit or a push can, through its hooks."""
     git = shell.git_command(step)
     return git.words[0] not in ("commit", "push") if git else step.words[0] in _SHOWS_TEXT
 

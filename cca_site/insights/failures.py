@@ -27,6 +27,7 @@ _FIX_LENGTH = 100
 _SUGGESTED = re.compile(r"Did you mean ([^\s?]+)\?")
 _NAME_IN_CODE = re.compile(r"(?<=[`'.])\w{4,}|\b[A-Za-z]*(?:[a-z][A-Z]|_)\w+")  # as against a word of the message
 _REWRITES_CODE = re.compile(r"\b(?:fix|fmt|format|write)\b")
+_ONLY_REPORTS = frozenset({"--check", "--diff", "--dry-run"})
 
 
 class Fix(Struct, array_like=True, frozen=True, gc=False):
@@ -134,7 +135,7 @@ class _Thread:
 
     def _repair(self, failed: Call, cause: Cause, later: list[Call]) -> Fix | None:
         """The edit to the file that a linter named, or the command that rewrote it, if the linter then passed."""
-        linters = {tuple(step.words[:3]) for step in shell.steps_of(failed.event) if step.words[0] != "cd"}
+        linters = {tuple(step.words[:3]) for step in shell.steps_of(failed.event) if not causes.only_shows_text(step)}
         for number, call in enumerate(later):
             if fix := self._change(call, cause):
                 reruns = (
@@ -145,11 +146,11 @@ class _Thread:
 
     def _change(self, call: Call, cause: Cause) -> Fix | None:
         if call.kind == "shell" and cause.subject == FORMATTING:
-            commands = (" ".join(step.words[:4]) for step in shell.steps_of(call.event))
+            commands = (" ".join(step.words[:4]) for step in shell.steps_of(call.event) if _may_rewrite(step))
             command = next(filter(_REWRITES_CODE.search, commands), None)
             return Fix("command", opening(command, _FIX_LENGTH), self._place(call)) if command else None
         for edit in call.event.edits or ():
-            if posixpath.basename(edit.path) in cause.example:
+            if re.search(rf"(?<![\w.-]){re.escape(posixpath.basename(edit.path))}(?!\.?\w)", cause.example):
                 return Fix("edit", opening(_telling_line(edit, cause), _FIX_LENGTH), self._place(call))
         return None
 
@@ -172,6 +173,11 @@ class _Thread:
         if " " in word:
             return "…"
         return self.in_repository(word) or word if word.startswith(("/", "~")) else word
+
+
+def _may_rewrite(step: shell.Step) -> bool:
+    """Whether a step can be a formatter at work. In `git commit -m fix` or `cat format.py`, the word means nothing."""
+    return not (causes.only_shows_text(step) or shell.git_command(step)) and _ONLY_REPORTS.isdisjoint(step.words)
 
 
 def _telling_line(edit: Edit, cause: Cause) -> str:

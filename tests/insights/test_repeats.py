@@ -4,18 +4,20 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from cca_site.model import Edit
 from tests.analysis.sessions import Script
 from tests.insights.reports import report_of
 
 
 def session(number, *calls, user="dev"):
-    """Each call is a tool, its target, its output and whether that was flagged as an error."""
+    """Each call is a tool, its target, its output and whether that was flagged as an error; then any edits."""
     script = Script(f"s{number}", user=user)
     script.prompt()
-    for tool, target, output, failed in calls:
+    for tool, target, output, failed, *edits in calls:
         script.request(input=1_000)
         fields = {"path": target, "pattern": "total"} if tool == "Grep" else None
-        script.result(script.call(tool, target, fields=fields), text=output, status="error" if failed else None)
+        call = script.call(tool, target, fields=fields, edits=edits or None)
+        script.result(call, text=output, status="error" if failed else None)
     script.request(input=1_000)
     return script.session
 
@@ -149,6 +151,48 @@ def test_the_command_that_worked_goes_into_the_draft():
     (repeat,) = repeats(failed, ("Bash", "ls", "", False), ("Bash", "python3 -m pytest -q", "2 passed", False))
     assert repeat.fix == "Ran `python3`"
     assert repeat.draft == "The program `python` is not installed. Use `python3`."
+
+
+def edit(path, diff):
+    return ("Edit", f"/shop/{path}", "", False, Edit(f"/shop/{path}", "update", f"@@\n{diff}"))
+
+
+def ran(command, output=""):
+    return ("Bash", command, output, False)
+
+
+UNCHECKED = "pay/gift_card.go:12:9: Error return value of `file.Close` is not checked (errcheck)"
+CHECKS = edit("pay/gift_card.go", "-file.Sync()\n-file.Close()\n+  file.Sync()\n+// Done.\n+err = file.Close()")
+
+
+@pytest.mark.parametrize(
+    ("calls", "fix"),
+    [
+        ([CHECKS, ran("make lint")], "Edited the code, as in `err = file.Close()`"),
+        ([edit("pay/gift_card.go", "-file.Close()"), ran("make lint")], "Edited the code"),
+        (
+            [edit("pay/card.go", "+file.Close()"), CHECKS, ran("make lint")],
+            "Edited the code, as in `err = file.Close()`",
+        ),
+        ([edit("pay/cash.go", "+file.Close()"), ran("make lint")], None),
+        ([CHECKS], None),
+        ([CHECKS, ran("make lint | tail", UNCHECKED)], None),
+        ([CHECKS, ran("git log | tail")], None),
+    ],
+)
+def test_an_edit_to_the_file_that_a_linter_named_worked_if_the_linter_then_passed(calls, fix):
+    (repeat,) = repeats(ran("make lint | tail", UNCHECKED), *calls)
+    assert repeat.fix == fix
+
+
+@pytest.mark.parametrize("formatter", ["ruff format .", "make fmt", "npm run lint:fix", "npx prettier --write ."])
+@pytest.mark.parametrize(
+    "other", ["ls", "git commit -m 'fix the total'", "git checkout -b fix/total", "cat format.py", "ruff format --diff"]
+)
+def test_the_command_that_formatted_the_code_goes_into_the_draft(other, formatter):
+    (repeat,) = repeats(ran("make lint", "Would reformat: cart.py"), ran(other), ran(formatter), ran("make lint"))
+    assert repeat.fix == f"Ran `{formatter}`"
+    assert repeat.draft == f"Run `{formatter}` after editing, before you lint or commit."
 
 
 def test_skipping_a_hook_is_reported_and_never_advised():
