@@ -167,6 +167,31 @@ def test_a_month_is_compared_with_the_month_before(shop):
     assert insights(shop, "--from", "2026-04-01", "--to", "2026-04-30")["before"]["cost_usd"] == march
 
 
+def test_the_text_has_the_period_before_beside_each_outcome(shop):
+    session = shop.session("Start")
+    session.count = 999  # which makes its request read a million cached tokens
+    session.reply("One.")
+    march = f"${spent(shop):.2f}"
+    session.clock += timedelta(days=40)
+    session.count = 1999
+    session.turn()
+    april = f"${spent(shop, '--from', '2026-04'):.2f}"
+    head, *rows = shop.run("insights", "--from", "2026-04", "--to", "2026-04").out.splitlines()
+    assert head == f"1 session · {april} (the period before: 1 · {march})"
+    assert rows[0].split()[-1] == "Before"
+    assert ["Edited", "nothing", april, "100%", "1", march] in map(str.split, rows)
+
+
+def test_all_lists_each_merged_change_and_what_is_left_of_it(shop, commit):
+    shop.session("Add totals").creates("cart.py", CART)
+    commit(1, "Total the cart")
+    shop.put("cart.py", CART.replace("round_in_customers_favour", "round"))
+    commit(2)
+    assert "Total the cart" not in shop.run("insights").out
+    (row,) = (line for line in shop.run("insights", "--all").out.splitlines() if "Total the cart" in line)
+    assert "3 of 4" in row
+
+
 def guesses(shop):
     session = shop.session("Check the settings")
     session.tool("Read", {"file_path": str(shop.repo / "app.yml")}, "File does not exist.", error=True)

@@ -8,6 +8,8 @@ from hypothesis import strategies as st
 from cca_site.insights.evidence import MICRO
 from cca_site.insights.levers import KEYS
 from cca_site.model import Event, SetupItem, totals
+from cca_site.terminal.insights import InsightsText
+from cca_site.terminal.style import Style
 from tests.analysis.sessions import MINUTE, PRICES, START, Script, sessions
 from tests.insights.reports import evidence_of, report_of
 
@@ -121,6 +123,50 @@ def test_a_few_sessions_get_no_advice():
     report = report_of([growing(10_000, *range(130_000, 180_000, 1_000), id=f"s{n}").session for n in range(4)])
     assert not report.has_enough_usage
     assert report.savings == []
+
+
+def shown(team, whole):
+    handles = {session.identity: session.id for session in team}
+    text = InsightsText(Style(width=None), evidence_of(team), handles, whole=whole)
+    return [line.strip() for line in text.report(report_of(team), None)]
+
+
+def test_the_terminal_shows_likely_savings_and_keeps_ceilings_apart():
+    team = [growing(10_000, id=f"s{number}") for number in range(5)]
+    for script in team:
+        script.session.setup = [SetupItem("mcp", "wiki")]
+        script.result(script.call("Read"), 480_000)
+        script.request(write=120_000, read=10_000)
+        for _ in range(10):
+            script.request(read=130_000)
+    team = [script.session for script in team]
+    summarising = 130_000 * 0.3 + 4_000 * 15
+    likely = 5 * (120_000 * 0.3 - summarising - 24_000 * 3.75 + 9 * 96_000 * 0.3) / MICRO
+    ceiling = 5 * (120_000 * 0.3 - summarising - 4_000 * 3.75 + 9 * 116_000 * 0.3) / MICRO
+    reads = 5 * (112 / 130 * (120_000 * 3.75 + 10_000 * 0.3) + 10 * 112_000 * 0.3) / MICRO
+    compacting = f"~${likely:.2f} Compact at 120k tokens (5 sessions)"
+
+    short = shown(team, whole=False)
+    assert compacting in short
+    assert f"Also: Cap reads at 8k tokens (at most ${reads:.2f})" in short
+    assert "Loaded and never used: wiki (MCP server)" in short
+    assert not any(line.startswith(("Ceiling", "Overlaps", "Sessions")) for line in short)
+
+    whole = shown(team, whole=True)
+    assert whole[whole.index(compacting) + 3 :][:5] == [
+        f"Ceiling: ${ceiling:.2f}",
+        "Overlaps: Cap reads at 8k tokens",
+        "Sessions: s0, s1, s2 and 2 more",
+        "Ceilings (only the most that they can save is known)",
+        f"at most ${reads:.2f} Cap reads at 8k tokens (5 sessions)",
+    ]
+
+
+def test_the_whole_report_says_what_fills_the_starting_context():
+    team = [growing(size, id=f"s{size}").session for size in (50_000, 40_000, 30_000, 20_000, 10_000)]
+    for session in team:
+        session.setup = [SetupItem("skill", "idle", "x" * 7_996)]
+    assert "Filled by: The list of skills 2k, System prompt, tools and the rest 28k" in shown(team, whole=True)
 
 
 @settings(max_examples=40, deadline=None, derandomize=True)
