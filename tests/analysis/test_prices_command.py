@@ -66,6 +66,16 @@ def test_a_written_change_leaves_the_past_alone(url, capsys):
     assert "Nothing to change" in capsys.readouterr().err
 
 
+@pytest.mark.parametrize(("standard", "before"), [(1, 6), (2, None)])
+def test_a_newly_listed_mode_prices_the_past_only_if_the_standard_price_is_the_same(url, tmp_path, standard, before):
+    fast = {"modes": {"fast": {"cost": {"input": 6, "output": 30}}}}
+    model = {"cost": SAME["cost"] | {"input": standard}, "experimental": fast}
+    (tmp_path / "api.json").write_text(json.dumps({"anthropic": {"models": {"claude-haiku-4-5": model}}}))
+    assert main(["prices", "sync", "--url", url, "--write", "--since-date", "2026-12-25"]) == 0
+    assert [usd("claude-haiku-4-5-fast", day) for day in ("2026-12-24", "2026-12-25")] == [before, 6]
+    assert usd("claude-haiku-4-5", "2026-12-24") == 1
+
+
 def test_the_settings_outrank_synced_prices(url, repo):
     (repo / "mkdocs.yml").write_text("plugins:\n- cca: {models: {claude-opus-5-6: {cost: {input: 1, output: 1}}}}\n")
     assert main(["prices", "sync", "--url", url, "--write"]) == 0

@@ -2,6 +2,9 @@
 
 import errno
 import json
+import logging
+import os
+import pickle
 import shutil
 import subprocess
 import time
@@ -15,6 +18,7 @@ from cca_site import workspace
 from cca_site.export.options import Habit, Options
 from cca_site.export.run import export
 from cca_site.export.watch import recent, sensor
+from cca_site.model import Session
 from cca_site.sources import layouts
 from cca_site.sources.layouts import Places
 from cca_site.support.files import write_atomic
@@ -93,6 +97,13 @@ def test_a_file_that_an_editor_is_saving_is_not_forgotten(home, repo):
     assert report.updated and not report.aside and holds(repo, "Meanwhile.")
 
 
+def test_a_worker_is_not_sent_the_sessions_that_a_watcher_holds():
+    memory = recent.Recent()
+    memory.keep("a.md", {"a.md": bytes(recent.LARGE)}, Session(source="claude", id="a"))
+    assert pickle.loads(pickle.dumps(memory)).written("a.md") is None
+    assert memory.written("a.md") is not None
+
+
 def test_reading_is_no_change_but_a_database_log_is(tmp_path):
     folder, root = tmp_path / "history", tmp_path / "opencode"
     for path in (folder / "a.jsonl", root / "opencode.db", root / "snapshot/big/file"):
@@ -133,6 +144,43 @@ def test_at_the_limit_it_says_so_and_polls(tmp_path, monkeypatch):
         watch.poll()
         assert watch.take() == {"logs"}
     assert len(said) == 1 and "sysctl fs.inotify.max_user_watches" in said[0]
+
+
+def test_a_limit_reached_in_a_new_subfolder_polls_its_tree_until_that_is_gone(tmp_path, monkeypatch):
+    groups = {name: Places([str(tmp_path / name)], []) for name in ("logs", "logs-2")}
+    for name in groups:
+        (tmp_path / name).mkdir()
+    monkeypatch.setattr(sensor, "POLL_INTERVAL", -1)
+    monkeypatch.setattr(sensor._Handler, "on_any_event", lambda *_: None)  # so that no late event marks a group
+    said = []
+    with closing(sensor.Sensor(said.append)) as watch:
+        watch.watch_only(groups)
+        watch.take()
+        failure = os.fsencode(tmp_path.resolve() / "logs-2/new"), OSError(errno.ENOSPC, "inotify watch limit reached")
+        logging.getLogger("watchdog.observers.inotify").warning("Unable to watch %r: %s", *failure)
+        watch.poll()
+        assert watch.take() == {"logs-2"}
+        (tmp_path / "logs-2").rmdir()
+        watch.watch_only(groups)
+        assert watch.take() == {"logs-2"}
+        watch.poll()
+        assert watch.take() == set()
+    assert len(said) == 1 and "sysctl fs.inotify.max_user_watches" in said[0]
+
+
+def test_a_folder_that_was_replaced_counts_as_changed_and_is_watched_anew(tmp_path):
+    folder = tmp_path / "history"
+    folder.mkdir()
+    groups = {"logs": Places([str(folder)], [])}
+    with closing(sensor.Sensor(pytest.fail)) as watch:
+        watch.watch_only(groups)
+        watch.take()
+        folder.rename(tmp_path / "old")
+        folder.mkdir()
+        watch.watch_only(groups)
+        assert watch.take() == {"logs"}
+        (folder / "a.jsonl").write_text("{}\n")
+        assert watch.wake.wait(20) and watch.take() == {"logs"}
 
 
 def test_an_export_of_one_source_leaves_the_habit_of_the_others(tmp_path):

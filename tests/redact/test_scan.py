@@ -1,4 +1,6 @@
+import errno
 import json
+import os
 import random
 
 import pytest
@@ -6,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cca_site.archive.codec import writer
+from cca_site.cli import main
 from cca_site.export import prepare
 from cca_site.export.scan import Leak, scan_bytes
 from cca_site.model import Edit, Event, Session
@@ -82,3 +85,17 @@ def test_the_command_says_where_but_not_what(cca, repo):
     assert listed == [{"path": path, "line": line, "kind": "github-token"}]
     (repo / "mkdocs.yml").write_text(f"plugins:\n  - cca:\n      redact:\n        allow: [{TOKEN}]\n")
     assert json.loads(cca("scan", "--json", cwd=repo).stdout) == []
+
+
+def test_a_folder_that_cannot_be_listed_is_no_pass(repo, monkeypatch, capsys):
+    def scandir(path, real=os.scandir):
+        if os.path.basename(path) == "locked":
+            raise PermissionError(errno.EACCES, "Permission denied", path)
+        return real(path)
+
+    (repo / "sessions/locked").mkdir(parents=True)
+    monkeypatch.chdir(repo)
+    monkeypatch.setattr(os, "scandir", scandir)
+    assert main(["scan"]) == 1
+    said = capsys.readouterr().err
+    assert "locked" in said and "No secrets" not in said

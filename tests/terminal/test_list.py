@@ -31,6 +31,15 @@ def test_filters(shop, repo, cca, options, expected):
     assert ids(cca("list", "--json", *options, cwd=repo)) == expected
 
 
+@pytest.mark.parametrize("command", ["list", "stats", "insights"])
+def test_an_empty_answer_says_whether_the_filters_are_why(home, repo, cca, command):
+    assert "No sessions found. --all-projects" in cca(command, cwd=repo).stderr
+    for id, count in {"a": "is 1", "b": "are 2"}.items():
+        Transcript(home, repo, id).turn(f"Task {id}")
+        done = cca(command, "--branch", "other", cwd=repo)
+        assert (done.stdout, done.stderr) == ("", f"No session fits; there {count} without the filters.\n")
+
+
 def test_bad_dates_say_why(repo, cca):
     assert "ambiguous" in cca("list", "--from", "03/04/2026", cwd=repo, status=2).stderr
     assert "ambiguous" in cca("list", "--from", "2026-03-01 10:00 IST", cwd=repo, status=2).stderr
