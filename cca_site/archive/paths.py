@@ -10,6 +10,7 @@ from cca_site.support import times
 _RESERVED = re.compile(r"(con|prn|aux|nul|com[\d¹²³]|lpt[\d¹²³])(\.|$)")
 _STARTS_WITH_TIME = re.compile(r"[0-9a-f]{8}-[0-9a-f]{4}-7|[a-z]+[_-]|\d{4}-\d\d-\d\d|\d{10}")
 _THREAD_FOLDER = re.compile(r"((?:\d{4}-\d\d-\d\d-\d\d-\d\d-\d\d|undated)-.+)-(?:subagents|workflows)")
+_VERSION_1_TIME = re.compile(r"^(?:\d{4}(?:-\d\d){5})?-(?=.)")
 _MAX_NAME = 60  # bytes in one component
 _MAX_AGENT_NAME = 40  # characters of an unsafe id that are kept beside its hash
 _SHORT_ID = 8  # characters
@@ -57,6 +58,11 @@ def subagent_name(agent_id: str) -> str:
 def subagent_path(path: str, agent_id: str) -> str:
     """The path of one subagent of the session at `path`."""
     return f"{subagent_folder(path)}/{subagent_name(agent_id)}"
+
+
+def version_1_agent(name: str) -> str:
+    """The id of the subagent whose file has this name in a version 1 export."""
+    return _VERSION_1_TIME.sub("", name.removesuffix(".md")).removeprefix("agent-")
 
 
 def sidecar_path(path: str) -> str:

@@ -5,6 +5,7 @@ import os
 import re
 from pathlib import Path
 
+from cca_site.archive import paths
 from cca_site.archive.v1 import data, text
 from cca_site.archive.v1.events import is_typed, read_events
 from cca_site.model import Event, Session
@@ -104,7 +105,7 @@ def _add_subagents(session: Session, path: Path) -> None:
             log.debug("subagent %s not read: %s", file, error)
             note(session.problems, "unreadable subagent files")
             continue
-        agent = _thread(export, session.source, (_short_id(file) or file.stem).removeprefix("agent-"))
+        agent = _thread(export, session.source, paths.version_1_agent(file.name))
         agent.role = "subagent" if file.parent.name.endswith("-subagents") else "workflow"
         agent.parent, agent.cwd, agent.branch, agent.unrecorded = session.id, session.cwd, session.branch, ["usage"]
         read_events(agent, export, {})

@@ -50,4 +50,6 @@ class Backup(Archive):
             if stored.path not in sessions and copied.get(stored.path) != stored.stamp and stored.size:
                 for file in stored.files:
                     self.write(file, archive.read(file))
+                if stored.path in copied and stored.path in self.listed:
+                    self.remove(set(self.listed[stored.path].files).difference(stored.files))
                 copied[stored.path] = stored.stamp

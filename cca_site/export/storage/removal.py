@@ -1,11 +1,12 @@
 """Deletes the files of what is forgotten or set aside."""
 
+from collections.abc import Iterator
 from contextlib import suppress
 
 from cca_site.archive import paths
 from cca_site.archive.store import Archive, Stored, session_of, subagent_names
 from cca_site.export.storage.ledger import digest, file_name
-from cca_site.model import Identity
+from cca_site.model import Identity, Summary
 
 
 def purge(archive: Archive, identities: set[Identity], known: dict[Identity, str]) -> None:
@@ -15,12 +16,14 @@ def purge(archive: Archive, identities: set[Identity], known: dict[Identity, str
     """
     listing, sessions = archive.listing(), set(map(session_of, identities))
     files = {stored.path: stored.files for stored in listing}
-    indexed = [(row.identity, row.path or "") for row in archive.index(listing)]
+    rows = archive.index(listing)
+    indexed = [(row.identity, row.path or "") for row in rows]
     for identity, path in [*indexed, *known.items()]:
         if identity in identities:
             archive.remove([*archive.subagent_files(path), paths.sidecar_path(path), *files.get(path, ())])
         elif identity in sessions:
             archive.remove(f"{paths.subagent_folder(path)}/{name}" for name in subagent_names(identity, identities))
+    archive.remove(file for identity, file in _version_1_subagents(rows, listing) if identity in identities)
 
 
 def left_behind(
@@ -33,8 +36,26 @@ def left_behind(
         if agent and path and (archive.root / paths.subagent_path(path, agent)).exists():
             found.add(identity)
     if forgotten and {stored.path for stored in listing}.difference(known.values()):  # such as version 1 exports
-        found |= forgotten.intersection(row.identity for row in archive.index(listing))
+        rows = archive.index(listing)
+        found |= forgotten.intersection(row.identity for row in rows)
+        found |= forgotten.intersection(identity for identity, _ in _version_1_subagents(rows, listing))
     return found
+
+
+def _version_1_subagents(rows: list[Summary], listing: list[Stored]) -> Iterator[tuple[Identity, str]]:
+    """Each file of a subagent that version 1 exported, with an identity whose forgetting takes it."""
+    exports = {row.path: row for row in rows if row.foreign}
+    for stored in listing:
+        row = exports.get(stored.path)
+        if row is None:
+            continue
+        for file in stored.files:
+            if row.parent:  # older releases keep a subagent among the sessions
+                yield (row.source, row.parent), file
+                yield (row.source, f"{row.parent}/{row.id.removeprefix('agent-')}"), file
+            elif file != stored.path and file.endswith(".md"):
+                agent = paths.version_1_agent(file.rpartition("/")[2])
+                yield (row.source, f"{row.id}/{agent}"), file
 
 
 def clear_away(archive: Archive, path: str, digests: dict[str, bytes]) -> bool:
