@@ -24,6 +24,10 @@ def hashes(session):
         "git -C ../admin commit -m Try",
         'dir=$(mktemp -d)\ncd "$dir"\ngit commit -m Try',
         "git init sandbox && (cd sandbox; git commit -m Try)",
+        "git clone https://example.com/a/lib.git && cd lib && git commit -m Try",
+        "git clone https://example.com/a/lib/ && cd lib && git commit -m Try",
+        "git clone ../lib/.git && cd lib && git commit -m Try",
+        "git clone -o up -c a.b=c git@example.com:lib.git && cd lib && git commit -m Try",
         "bash -c 'cd ~/notes && git commit -m Try'",
     ],
 )
@@ -48,9 +52,10 @@ def test_a_commit_in_this_repository_stands(command):
     assert hashes(committing((command, "[main abc1234] Try"))) == ["abc1234"]
 
 
-def test_a_shell_that_stayed_in_another_repository_is_told_by_the_branch():
+@pytest.mark.parametrize("command", ["cd /tmp/x && git init", "cd /tmp/x", "cd", "cd /tmp/x && cd /shop && cd -"])
+def test_a_shell_that_stayed_in_another_repository_is_told_by_the_branch(command):
     away, back = ("git commit -m A", "[master aaaaaaa] A"), ("git commit -m B", "[feat/vat bbbbbbb] B")
-    assert hashes(committing(("cd /tmp/x && git init", ""), away, back)) == ["bbbbbbb"]
+    assert hashes(committing((command, ""), away, back)) == ["bbbbbbb"]
 
 
 def test_only_the_last_form_of_an_amended_commit_stands():

@@ -12,6 +12,10 @@ from cca_site.model.facts.checkouts import Checkout
 SHORT = 7  # characters of a hash that tell commits apart
 _ANNOUNCED = re.compile(r"^\[(detached HEAD|[^\s\]]+)(?: \([^)\n]{1,40}\))? ([0-9a-f]{7,64})\] ?(.*)", re.MULTILINE)
 _COMMITTING = frozenset({"commit", "cherry-pick", "revert", "merge", "rebase"})
+_OPTIONS_WITH_VALUE = (  # of `git init` and `git clone`
+    *("-b", "--branch", "--initial-branch", "-c", "--config", "-o", "--origin", "-j", "--jobs"),
+    *("--depth", "--filter", "--reference", "--shallow-since", "--template"),
+)
 _RELEVANT = re.compile(r"\b(?:cd|pushd|init|clone|reset|checkout|switch)\b")
 _STEPS_BACK = re.compile(r"(?:HEAD|@)(?:~(\d{1,4})|([~^]+))")
 
@@ -173,17 +177,17 @@ class _Places:
         """Note the repositories that some git commands make."""
         for words, _, folder, *_ in commands:
             if words[0] in ("init", "clone"):
-                named = shell.operands(words[1:], ("-b", "--branch", "--depth"))
+                named = shell.operands(words[1:], _OPTIONS_WITH_VALUE)
                 place = named[-1].rpartition(":")[2] if named else "."
                 if words[0] == "clone" and len(named) == 1:
-                    place = place.rpartition("/")[2].removesuffix(".git")
+                    place = place.rstrip("/").removesuffix(".git").rstrip("/").rpartition("/")[2]
                 self._scratch.add(self._absolute(shell.join(folder, place)))
         self._scratch.discard(self._absolute("."))  # the project itself was begun here
 
     def stay(self, steps: list[shell.Step]) -> None:
         """Note where a command left the shell."""
         if steps and steps[-1].words[0] == "cd":
-            self._left_in = shell.join(steps[-1].folder, steps[-1].words[-1])
+            self._left_in = shell.entered(steps)
         elif steps and steps[-1].folder:
             self._left_in = steps[-1].folder
 

@@ -65,7 +65,7 @@ def steps(command: str, folder: str = "") -> list[Step]:
         if operator == "(" or program == "pushd":
             outer.append(folder)
         if program in ("cd", "pushd"):
-            folder = _enter(found, folder, words[-1] if len(words) > 1 else "~")
+            folder = entered(found)
         if outer and (operator == ")" or program == "popd"):
             folder = outer.pop()
     if found and found[-1].then == ";":
@@ -95,6 +95,15 @@ def join(folder: str, path: str) -> str:
     """Where a path leads from a folder."""
     is_absolute = path.startswith(("/", "~", "$")) or path[1:2] == ":"
     return path if is_absolute else posixpath.join(folder, path)
+
+
+def entered(steps: list[Step]) -> str:
+    """The folder that the last of these steps, a `cd`, leads to."""
+    words, folder = steps[-1].words, steps[-1].folder
+    target = words[-1] if len(words) > 1 else "~"
+    if target == "-":
+        return next((step.folder for step in reversed(steps) if step.folder != folder), folder)
+    return folder if "--show-toplevel" in target else join(folder, target)
 
 
 def _first_text(call: Event, names: tuple[str, ...]) -> str:
@@ -142,12 +151,6 @@ def _expand(raw: list[str], variables: dict[str, str]) -> list[str]:
         elif words or word not in _KEYWORDS:
             words.append(word)
     return words
-
-
-def _enter(earlier: list[Step], folder: str, target: str) -> str:
-    if target == "-":
-        return next((step.folder for step in reversed(earlier) if step.folder != folder), folder)
-    return folder if "--show-toplevel" in target else join(folder, target)
 
 
 def _unwrap(step: Step) -> list[Step]:
