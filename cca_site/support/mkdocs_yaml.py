@@ -36,7 +36,7 @@ def parse(data: bytes, origin: object, check: Check | None = None) -> dict[str, 
         if root is not None and check is not None:
             check(list(_keys(root, (), frozenset())), origin)
         config = (root is not None and loader.construct_document(root)) or {}
-    except yaml.YAMLError as error:
+    except (yaml.YAMLError, ValueError) as error:  # the second is for a date such as 2026-02-30
         raise CcaError(f"{origin} is not valid YAML: {error}") from error
     if not isinstance(config, dict):
         raise CcaError(f"{origin} must hold `name: value` lines")
