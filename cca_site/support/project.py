@@ -40,7 +40,9 @@ class Project(Struct):
         """The main clone's folder name, from whichever worktree it is asked."""
         if main := _main_folder(self.git_dir):
             return main.name
-        if self.git_dir.parent.name == "modules" or not (self.git_dir.name.startswith(".") or self.git_dir.suffix):
+        above = self.git_dir.parents
+        is_submodule = any(folder.name == "modules" and (folder.parent / "HEAD").is_file() for folder in above)
+        if is_submodule or not (self.git_dir.name.startswith(".") or self.git_dir.suffix):
             return self.root.name
         return self.git_dir.parent.name if self.git_dir.name.startswith(".") else self.git_dir.stem
 

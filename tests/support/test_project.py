@@ -68,3 +68,16 @@ def test_a_relative_folder_belongs_nowhere(repo, monkeypatch):
 )
 def test_names_of_projects_that_are_gone(cwd):
     assert project_name(cwd) == "shop"
+
+
+@pytest.mark.parametrize("bare", ["store.git", "store/.bare"])
+def test_a_bare_clone_names_its_worktrees(repo, home, bare):
+    git(home, "clone", "--bare", repo, bare)
+    git(home / bare, "worktree", "add", home / "hotfix")
+    assert Project.find(home / "hotfix").name == "store"
+
+
+@pytest.mark.parametrize("place", ["chart.js", "vendor/chart.js"])
+def test_a_submodule_has_its_folders_name(repo, place):
+    git(repo, "-c", "protocol.file.allow=always", "submodule", "add", repo, place)
+    assert Project.find(repo / place).name == "chart.js"
