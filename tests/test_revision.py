@@ -7,7 +7,7 @@ from cca_site.analysis.actions.activity import gather
 from cca_site.analysis.actions.dropped import rejections
 from cca_site.analysis.threads import agents
 from cca_site.archive.store import Archive
-from cca_site.model import Edit
+from cca_site.model import UNCOUNTED, Edit, Event, Session, Usage
 from cca_site.model.revision import revise
 from tests.analysis.sessions import PRICES, Script
 
@@ -99,3 +99,12 @@ def test_a_clients_message_is_no_prompt(text):
     script = Script()
     script.prompt(text)
     assert [event.kind for event in revise(script.session).events] == ["system"]
+
+
+@pytest.mark.parametrize(("calls", "missing"), [(1, 0), (2, 1)])
+def test_a_subagent_that_no_call_names_accounts_for_one_call(calls, missing):
+    events = [Event("call", f"c{number}", tool="Agent") for number in range(calls)]
+    events += [Event("result", f"r{number}", "Done.", call=f"c{number}") for number in range(calls)]
+    agent = Session(source="claude", id="a", role="subagent", requests=[Usage("m", 1, 1, key="q")])
+    session = Session(source="claude", id="s", events=events, subagents=[agent])
+    assert [usage.variant for usage in revise(session).requests] == [UNCOUNTED] * missing

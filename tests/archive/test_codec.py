@@ -161,3 +161,10 @@ def test_two_rows_on_one_line_are_read_whatever_else_is_damaged(monkeypatch, bat
     data = writer.render(sample()).replace(b'\n{"n":3,', b'{"n":3,').replace(b'\n{"n":1,', b'\n{broken\n{"n":1,')
     document = reader.parse(data)
     assert (document.thread.events, document.thread.problems) == (sample().events, {"damaged data rows": 1})
+
+
+@pytest.mark.parametrize("text", ["```\n  ```\n<b>\n```", "[a](x`y) <b> `", "https://a.example/`x <b> `"])
+def test_html_that_only_seems_to_be_code_does_not_come_alive(text):
+    data = writer.render(Session(source="claude", id="s", events=[Event("reply", "k", text)]))
+    assert "<b>" not in pyromark.html(data.decode().partition("<!-- cca:data")[0])
+    assert reader.parse(data).thread.events[0].text == text

@@ -7,9 +7,10 @@ from hypothesis import strategies as st
 
 from cca_site.archive.codec import reader, writer
 from cca_site.archive.merging.formatting import undo_formatting
-from cca_site.archive.merging.hand_edits import is_cut_from, merge_text
+from cca_site.archive.merging.hand_edits import is_cut_from, mark_redactions, merge_copies, merge_text, take_redactions
+from cca_site.archive.merging.merge import merge
 from cca_site.export.prepare import shorten
-from cca_site.model import Event, Session
+from cca_site.model import Edit, Event, Rates, Session
 
 WORDS = [f"w{number}" for number in range(30)]
 removals = st.sets(st.sampled_from(WORDS))
@@ -64,3 +65,35 @@ def test_signs_that_a_person_took_out_stay_out():
     edited = original.replace(b"#*-+_~ ", b"")
     assert undo_formatting(edited, [original]) == edited
     assert undo_formatting(original.replace(b"*now*", b"_now_"), [original]) == original
+
+
+def test_text_typed_after_a_fence_is_kept():
+    data = writer.render(Session(source="claude", id="s", events=[Event("result", "k", "2 passed")]))
+    (event,) = reader.parse(data.replace(b"passed\n```", b"passed\n```\n\nA note.")).thread.events
+    assert event.text.split() == ["2", "passed", "A", "note."]
+
+
+def test_a_redacted_title_wins_over_a_copy_that_lacks_the_pattern():
+    def titled(name):
+        return Session(source="claude", id="s", title=f"Bill {name}")
+
+    plain, redacted = titled("Initech"), titled("[REDACTED:client]")
+    mark_redactions(redacted, plain, titled("Initech"))
+    merged = merge_copies(reader.Document(redacted, 0), reader.Document(plain, 0), None)
+    assert merged.thread.title == "Bill [REDACTED:client]"
+    shared = titled("Initech")
+    take_redactions(shared, titled("[REDACTED:client]"))
+    assert shared.title == "Bill [REDACTED:client]"
+
+
+def test_a_merge_keeps_the_prices_the_branch_and_the_edits_that_the_history_has_lost():
+    edits = [Edit("a.py", "write", "x\n")]
+    rates = {"gone": Rates(1, 2), "dearer": Rates(1, 2), "same": Rates(1, 2)}
+    call = Event("call", "k", tool="Write", edits=edits, added=1, removed=0)
+    old = Session(source="opencode", id="s", branch="feat/vat", rates=rates, events=[call])
+    rates = {"dearer": Rates(3, 4), "same": Rates(1, 2, 5)}
+    new = Session(source="opencode", id="s", branch="main", branch_inferred=True, rates=rates)
+    new.events = [Event("call", "k", tool="Write")]
+    merged = merge(reader.Document(old, 0), new)
+    assert (merged.branch, merged.branch_inferred, merged.events) == ("feat/vat", False, [call])
+    assert merged.rates == old.rates | {"same": Rates(1, 2, 5)}

@@ -51,3 +51,15 @@ def test_repeated_headings_and_edits_are_all_kept():
 def test_a_name_that_is_not_text_is_passed_over(tmp_path):
     (tmp_path / os.fsdecode(b"\xff.md")).write_bytes(SOUND)
     assert len(index(tmp_path, b"full: true")[0]) == 1
+
+
+def test_a_damaged_subagent_or_tombstone_costs_only_itself(tmp_path):
+    archive = Archive(tmp_path)
+    archive.write("a.md", SOUND)
+    archive.write_tombstone(("claude", "gone"))
+    archive.write(".cca/forgotten/bad.json", b"<<<<<<< HEAD")
+    for name, data in enumerate([SOUND, b"Notes.", SOUND.replace(b"\n---\n", b"\nx: [\n---\n")]):
+        archive.write(f"a-subagents/agent-{name}.md", data)
+    session = archive.load("a.md")
+    assert (len(session.subagents), session.problems) == (1, {"unreadable subagent files": 2})
+    assert archive.forgotten() == {("claude", "gone")}

@@ -277,3 +277,33 @@ def test_the_dashboard_shows_uncounted_tokens_as_unknown(repo, cca):
     cca("build", cwd=repo)
     (page,) = repo.glob("cca-site/s/*-dashboard.html")
     assert "claude-haiku-4-5 n/a n/a" in " ".join(Parsed(page.read_text(encoding="utf-8")).text.split())
+
+
+def test_an_input_in_json_gives_fields_and_edits(tmp_path):
+    edits = [{"old_string": "a", "new_string": "b\nc"}, {"old_string": "d", "new_string": "e"}]
+    body = json.dumps({"file_path": "a.py", "edits": edits})
+    (call,) = of_kind(short(tmp_path, ("⚪️ Tool Call: MultiEdit", body, "tool_use", 1)), "call")
+    assert (call.fields, len(call.edits), call.added, call.removed) == ({"file_path": "a.py"}, 2, 3, 2)
+
+
+def test_the_data_fills_in_what_a_cut_body_has_lost(tmp_path):
+    diffs = [
+        {"filePath": "a.py", "op": "Write", "added": 7, "origin": "subagent"},
+        {"filePath": "a.py", "op": "Edit", "added": 3, "removed": 3},
+        {"filePath": "a.py", "op": "Write", "added": 90, "removed": 0},
+    ]
+    written, spawned = short(
+        tmp_path,
+        ("⚪️ Tool Call: Write", "`a.py`\n```python\nx\n```", "tool_use", 1),
+        ("⚪️ Tool Call: Agent", "[[agent:a1]]", "tool_use", 2),
+        diffs=diffs,
+        subagents=[{"t": 2, "type": "Explore", "description": "Look"}],
+    ).events[:2]
+    assert (written.added, written.removed) == (90, 0)
+    assert spawned.fields == {"subagent_type": "Explore", "description": "Look"}
+
+
+def test_a_command_in_tags_is_one_line(tmp_path):
+    text = "<command-name>/fix</command-name>\n  <command-message>fix</command-message>\n<command-args>7</command-args>"
+    event = short(tmp_path, ("🧑 User", text, "prompt", 1)).events[0]
+    assert (event.kind, event.text) == ("command", "/fix 7")

@@ -257,3 +257,27 @@ def test_a_second_edit_may_add_text_once_the_history_is_gone(transcript, export,
         edit(archive, old, new)
         export()
     assert holds(archive.root, "Done, and all of them pass.")
+
+
+def test_a_forgotten_subagents_file_that_is_put_back_goes_again(cca, home, repo, transcript, export, archive):
+    transcript.spawn("a1").reply(SECRET)
+    export()
+    (file,) = archive.subagent_files(PATH)
+    data = archive.read(file)
+    assert "which has a1" in cca("forget", "479c/b", cwd=repo, status=1).stderr
+    cca("forget", "479c/a1", cwd=repo)
+    archive.write(file, data)
+    export()
+    assert not holds(archive.root, SECRET) and not holds(home / ".local", SECRET)
+
+
+def test_an_edit_outlives_a_damaged_safety_copy(home, repo, transcript, export, archive):
+    transcript.turn(SECRET)
+    export()
+    (saved,) = (home / ".local").rglob(PATH)
+    saved.write_bytes(saved.read_bytes()[:-200])
+    edit(archive, SECRET, "gone")
+    transcript.turn("Later.")
+    assert export().failures == []
+    assert holds(archive.root, "Later.") and not holds(archive.root, SECRET)
+    assert saved.read_bytes() == archive.read(PATH)

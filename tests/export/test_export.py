@@ -202,3 +202,27 @@ def test_doctor_says_what_was_found_and_skipped(cca, home, repo, transcript):
     assert "1 with no conversation" in text and "would add 0 and update 0" in text
     transcript.turn()
     assert "would add 0 and update 1" in cca("doctor", cwd=repo).stdout
+
+
+def test_a_session_that_was_too_old_comes_with_an_earlier_date(transcript, export):
+    ended = int(transcript.clock.timestamp() * 1000)
+    for _ in range(2):
+        report = export(since=ended + 1)
+        assert (report.new, report.skipped.total()) == ([], 1)
+    assert export(since=ended).new == [PATH]
+
+
+def test_a_new_session_takes_no_other_files_place(home, repo, export, archive):
+    Transcript(home, repo, "other").turn()
+    export()
+    archive.write(PATH, b"My notes.")
+    Transcript(home, repo).turn()
+    (path,) = export().new
+    assert path != PATH and archive.read(PATH) == b"My notes."
+
+
+def test_the_sidecar_counts_a_request_that_only_thought(transcript, export, archive):
+    transcript.prompt("And now?").assistant({"type": "thinking", "thinking": "Hm."})
+    export(sidecar=True)
+    timeline = json.loads(archive.read(PATH.replace(".md", ".json")))["timeline"]
+    assert sum(point["usage"]["out"] for point in timeline if "usage" in point) == 300

@@ -156,3 +156,12 @@ def test_all_projects_gives_each_session_its_own_projects_patterns(home, repo, t
     assert prompts(repo, "theirs", all_projects=True)[0] == ["Bill [REDACTED:client]."]
     export(archive=home / "out", all_projects=True)
     assert not holds(home / "out", "Bill Initech") and holds(home / "out", "Initech is no secret")
+
+
+def test_a_resumed_copy_with_nothing_of_its_own_is_no_session(cca, repo, transcript, export, archive):
+    transcript.turn(SECRET)
+    export()
+    cca("forget", transcript.id, cwd=repo)
+    resume(transcript)
+    transcript.path.unlink()
+    assert export().new == [] and not holds(archive.root, SECRET)
