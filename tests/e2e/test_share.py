@@ -6,9 +6,9 @@ import zlib
 import pytest
 from playwright.sync_api import expect
 
-from cca_site.model import Event, Session
+from cca_site.model import Event, Image, Session
 from cca_site.share.part import of_turns
-from cca_site.share.personal import Remover
+from cca_site.share.personal import Remover, drop_images
 from tests.review.team import CART, TAX, Shop
 
 
@@ -150,7 +150,7 @@ def test_what_is_removed(text, expected):
     "text",
     [
         "react@18.2.0 @types/node icon@2x.png\n+@pytest.fixture",
-        "127.0.0.1 0.0.0.0 8.8.8.8 255.255.255.0 v10.0.19041.1 1.10.0.0.1",
+        "127.0.0.1 0.0.0.0 8.8.8.8 255.255.255.0 v10.0.19041.1 10.300.1.2 1.10.0.0.1",
         "settings.local.json .env.local self.internal threading.local() com.shop.internal.Cart",
         "src/components/Users/List.tsx /api/users/7 ~5/s 100%25 at 10:20:30",
         '{"login": "cursor"} moves the cursor',
@@ -206,3 +206,20 @@ def test_an_encrypted_file_has_a_passphrase_of_its_own(team, work, page, monkeyp
     visit_every_tab(page)
     page.get_by_role("button", name="Lock").click()
     expect(page.locator("h1")).to_have_text("This file is encrypted")
+
+
+def test_a_range_keeps_only_the_hooks_of_its_tools():
+    hooks = [Event("system", name, "Said.", subtype="hook", fields={"event": name}) for name in ("PreToolUse", "Stop")]
+    session = Session(source="claude", id="1", events=[Event("prompt", "p", "One."), *hooks])
+    assert [event.text for event in of_turns(session, 1, 1).events] == ["One.", "Said.", "[left out]"]
+
+
+def test_the_images_of_every_thread_are_left_out():
+    def thread(**more):
+        return Session(
+            source="claude", id="1", events=[Event("prompt", "p", images=[Image("image/png", "AAAA")])], **more
+        )
+
+    session = thread(subagents=[thread()])
+    assert drop_images(session) == 2
+    assert [one.events[0].images for one in session.threads] == [[Image("image/png")]] * 2

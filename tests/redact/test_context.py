@@ -93,6 +93,7 @@ def test_the_bare_output_of_a_command_that_names_a_secret_goes(command, output):
         ("grep -rl password .", "src/login2024.py\nREADME.md"),
         ("printenv DB_PASSWORD || echo missing-value", "missing-value"),
         ("cat build-id", KEY),
+        ("cat keys/site.crt", f"-----BEGIN CERTIFICATE-----\n{KEY}\n-----END CERTIFICATE-----"),
     ],
 )
 def test_other_bare_output_stays(command, output):

@@ -216,7 +216,9 @@ def test_names_and_paths_are_covered_and_images_are_not():
         ("/root", "/root/a </root> --root-dir ${A}/root p/-root-shop", "~/a </root> --root-dir ${A}/root p/~-shop"),
         ("C:\\Users\\dev", r"C:\Users\dev\a c:/users/dev/a C:\\Users\\dev\\a", r"~\a ~/a ~\\a"),
         ("C:\\Users\\dev", "/c/Users/dev/a C--Users-dev-shop", "~/a ~-shop"),
+        ("E:\\dev", r"E:\dev\a e:/dev/a", r"~\a ~/a"),
         ("/", "/a/b", "/a/b"),
+        ("C:\\", r"C:\Users\a", r"C:\Users\a"),
     ],
 )
 def test_the_home_folder_is_shortened(folder, before, after):

@@ -99,3 +99,15 @@ def test_a_folder_that_cannot_be_listed_is_no_pass(repo, monkeypatch, capsys):
     assert main(["scan"]) == 1
     said = capsys.readouterr().err
     assert "locked" in said and "No secrets" not in said
+
+
+def test_a_token_in_the_data_block_is_found_on_its_line():
+    data = writer.render(session(Event("prompt", "a", "Hi"), Event("reply", "b", "Done.", mode=TOKEN)))
+    (line,) = (number for number, text in enumerate(data.split(b"\n"), 1) if TOKEN.encode() in text)
+    assert scan_bytes(data, "a.md", DEFAULT) == [Leak("a.md", line, "github-token")]
+
+
+@pytest.mark.parametrize("typed", ["{%s}", "[%s]"])
+def test_a_token_in_broken_json_is_found(typed):
+    data = example().replace(b"[1]", (typed % TOKEN).encode()).replace(b'"A"', (typed % TOKEN).encode())
+    assert [leak.kind for leak in scan_bytes(data, "a.md", DEFAULT)] == ["github-token"] * 2
