@@ -82,7 +82,7 @@ def test_a_question_without_an_answer_stays_unanswered():
     assert found["answer"] is None
 
 
-NAMES = st.sampled_from(["id", "subject", "status", "blocked_by", "blocks", "deleted", "options"])
+NAMES = st.sampled_from(["id", "subject", "status", "blocked_by", "blocks", "deleted", "options", "owner", "whole"])
 LEAVES = st.sampled_from([None, True, 1, "1", "2", ""])
 VALUES = st.recursive(LEAVES, lambda inner: st.lists(inner, max_size=3) | st.dictionaries(NAMES, inner), max_leaves=6)
 

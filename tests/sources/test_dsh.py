@@ -5,6 +5,7 @@ import zstandard
 from hypothesis import given
 from hypothesis import strategies as st
 
+from cca_site.analysis.actions import boards
 from cca_site.model import totals
 from cca_site.sources import dsh
 from cca_site.sources.dsh import frames
@@ -227,10 +228,13 @@ def test_every_task_that_teammates_change_during_a_call(read):
     first = {"id": "t1", "subject": "Build", "description": "All of it", "status": "completed"}
     second = {"id": "t2", "subject": "Ship", "description": "By noon", "status": "pending"}
     changes = [first | {"ownerId": "a1", "blockedBy": []}, second | {"blockedBy": ["t1"]}]
-    started, result = call("wait_agent", {})
+    started, result = call("team_task_update", {})
     session = read(started, *(event("team/task", task=task) for task in changes), result)
     assert session.events[-1].fields == {
-        "tasks": [first | {"owner": "a1", "blocked_by": []}, second | {"blocked_by": ["t1"]}]
+        "tasks": [
+            first | {"owner": "a1", "blocked_by": [], "whole": True},
+            second | {"blocked_by": ["t1"], "whole": True},
+        ]
     }
 
 
@@ -238,3 +242,82 @@ def test_a_session_with_no_folder_is_placed_nowhere(save):
     save(user("Go."), cwd=None)
     (found,) = candidates(dsh)
     assert (found.cwd, dsh.place(found, None)) == (None, [])
+
+
+def task(**facts):
+    return event("team/task", task={"id": "t1", "subject": "Ship", "status": "pending", "blockedBy": []} | facts)
+
+
+def scheduled(name, **when):
+    return event("schedule/change", operation="create", schedule={"id": name, "prompt": "Poll", **when})
+
+
+UPDATE = call("team_task_update", {})[0]
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ([], []),
+        ([UPDATE], call("team_task_update", {}, failed=True)[1:]),
+        ([UPDATE], []),
+        ([UPDATE], [event("turn/end"), *call("team_task_create", {}, id="c2")]),
+        (call("wait_agent", {})[:1], call("wait_agent", {})[1:]),
+    ],
+    ids=["idle", "failed", "cut short", "never answered", "waiting"],
+)
+def test_a_task_change_that_no_result_carries_is_a_note(read, before, after):
+    session = read(user("Go."), *before, task(status="completed"), *after)
+    assert [one.kind for one in session.events if "tasks" in (one.fields or {})] == ["system"]
+    assert [one["status"] for one in boards.tasks(session)] == ["completed"]
+
+
+@pytest.mark.parametrize("during_a_call", [True, False])
+def test_every_schedule_change_is_kept(read, during_a_call):
+    changes = [
+        scheduled("deleted", everySeconds=600),
+        scheduled("repeats", everySeconds=600),
+        scheduled("once", scheduledAt="2026-03-01T10:00:00Z"),
+        event("schedule/change", operation="delete", id="deleted"),
+        event("schedule/change", operation="dispatch", id="repeats", acceptedAt="2026-03-01T10:00:00Z"),
+        event("schedule/change", operation="dispatch", id="once"),
+    ]
+    started, result = call("schedule_create", {})
+    jobs = boards.cron(read(user("Go."), *([started, *changes, result] if during_a_call else changes)))
+    assert {job["id"]: job["deleted"] for job in jobs} == {"deleted": True, "repeats": False, "once": True}
+    assert {job["prompt"] for job in jobs} == {"Poll"}
+
+
+def test_a_task_loses_its_owner_and_a_blocker(read):
+    changes = [task(id="t2"), task(ownerId="a1", blockedBy=["t2", "t3"]), task(blockedBy=["t3"])]
+    blocker, released = boards.tasks(read(user("Go."), *changes))
+    assert (released["owner"], released["blocked_by"], blocker["blocks"]) == (None, ["t3"], [])
+    assert released["history"][-1]["changes"] == {"owner": None, "unblocked_by": ["t2"]}
+
+
+@pytest.mark.parametrize(
+    ("given", "edits"),
+    [
+        ({"command": "create", "file_text": "a\n"}, [("create", "a\n")]),
+        ({"command": "str_replace", "old_str": "a", "new_str": "b", "file_text": ""}, [("update", "-a\n+b")]),
+        ({"command": "str_replace", "old_str": "a"}, [("update", "-a")]),
+        ({"command": "insert", "insert_line": 1, "new_str": "b"}, [("update", "+b")]),
+        ({"command": "view", "old_str": "", "new_str": "", "file_text": ""}, []),
+    ],
+)
+def test_the_editors_command_decides_its_edit(read, given, edits):
+    made = read(*call("str_replace_editor", {"path": "/p/shop/a.py", **given})).events[0]
+    assert [(edit.op, edit.text) for edit in made.edits or ()] == edits
+
+
+def test_writing_the_same_text_again_adds_no_lines(read):
+    written = call("write", {"file_path": "a.py", "content": "a\n"}, "a.py\nUpdated file\n", meta={"diffs": []})
+    assert totals.count(read(*written)).added == 0
+
+
+def test_messages_from_agents_and_skills(read):
+    said = [user("Done.", "team-message", senderName="tester"), user("Rules.", "skill-invocation", name="review")]
+    assert [(one.kind, one.fields) for one in read(user("Go."), *said).events[1:]] == [
+        ("teammate", {"from": "tester"}),
+        ("skill", {"name": "review"}),
+    ]

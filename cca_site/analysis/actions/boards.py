@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from cca_site.model import Event, Session
-from cca_site.support.loose import as_text, objects
+from cca_site.support.loose import as_list, as_text, objects
 
 Item = dict[str, Any]
 _TASK_FACTS = ("subject", "description", "status", "owner")
@@ -39,7 +39,7 @@ def tasks(session: Session) -> list[Item]:
                 board[change["id"]] = blank | {"blocked_by": [], "blocks": [], "history": []}
                 found.append(board[change["id"]])
             task = board[change["id"]]
-            _record(task, step, _assign(task, change, _TASK_FACTS) | _depend(task, change))
+            _record(task, step, _assign(task, change, _TASK_FACTS) | _depend(task, change) | _release(task, change))
     for board in boards.values():
         _mirror(board)
     return found
@@ -49,10 +49,11 @@ def cron(session: Session) -> list[Item]:
     """Every scheduled job as it was last seen, with its `history`. One is `stopped` if it ended with the client."""
     jobs: dict[str, Item] = {}
     for step, _, fields in _results(session, "cron"):
-        changes = {change["id"]: change for change in objects(fields["cron"]) if as_text(change.get("id"))}
+        changes = [(change["id"], change) for change in objects(fields["cron"]) if as_text(change.get("id"))]
         if fields.get("replace"):
-            changes = {name: {"deleted": True} for name, job in jobs.items() if not job["stopped"]} | changes
-        for name, change in changes.items():
+            unlisted = jobs.keys() - dict(changes)
+            changes += [(name, {"deleted": True}) for name in unlisted if not jobs[name]["stopped"]]
+        for name, change in changes:
             running = {"deleted": False, "stopped": False}
             if change.get("stopped") and name not in jobs:
                 continue  # it was scheduled in an earlier session
@@ -118,6 +119,19 @@ def _depend(task: Item, change: Item) -> Item:
             added[name] = new
             task[name] += new
     return added
+
+
+def _release(task: Item, change: Item) -> Item:
+    """Take away the owner and the blockers that a task's whole state no longer names, and return what changed."""
+    if not change.get("whole"):
+        return {}
+    lost: Item = {}
+    if task["owner"] is not None and change.get("owner") is None:
+        task["owner"] = lost["owner"] = None
+    if gone := [one for one in task["blocked_by"] if one not in as_list(change.get("blocked_by"))]:
+        lost["unblocked_by"] = gone
+        task["blocked_by"] = [one for one in task["blocked_by"] if one not in gone]
+    return lost
 
 
 def _mirror(board: dict[str, Item]) -> None:

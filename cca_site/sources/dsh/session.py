@@ -87,7 +87,7 @@ def _read(found: Found, problems: dict[str, int]) -> Transcript:
     if not session.requests:
         session.unrecorded = ["usage"]
     session.problems = {}
-    transcript.thread.finish()
+    transcript.finish()
     return transcript
 
 

@@ -23,11 +23,23 @@ def call_of(data: Json) -> Event:
     elif tool == "write":
         inputs.take_write(call)
     elif tool == "str_replace_editor" and call.fields:
-        if call.fields.get("command") == "insert":
-            call.fields["old_str"] = ""
-        inputs.take_edit(call, "path", "old_str", "new_str")
-        inputs.take_write(call, "path", "file_text")
+        _take_editor_change(call, call.fields)
     return call
+
+
+def _take_editor_change(call: Event, fields: Json) -> None:
+    """Move the change that the editor's command makes to the call's edits. Other commands' arguments are ignored."""
+    match fields.get("command"):
+        case "create":
+            inputs.take_write(call, "path", "file_text")
+            for edit in call.edits or ():
+                edit.op = "create"  # it refuses a file that exists
+        case "insert":
+            fields["old_str"] = ""
+            inputs.take_edit(call, "path", "old_str", "new_str")
+        case "str_replace":
+            fields["new_str"] = as_text(fields.get("new_str"))  # with none, the old text is removed
+            inputs.take_edit(call, "path", "old_str", "new_str")
 
 
 def status_of(failed: object, data: Json, text: str) -> str | None:

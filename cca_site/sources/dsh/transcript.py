@@ -10,10 +10,12 @@ from cca_site.sources.thread import Thread
 from cca_site.support.loose import Json, as_count, as_dict, as_integer, as_list, as_text, objects, stated
 
 _PROVIDERS = {"deepseek-official": "deepseek"}
+_BOARD_TOOLS = ("schedule_create", "schedule_delete", "team_task_create", "team_task_update")
+_BOARD_NOTES = {"tasks": "Team task changed", "cron": "Scheduled job changed"}
 
 
 class Transcript:
-    """Builds a thread. Each public method reads one type of event, as `READERS` lists them."""
+    """Builds a thread. `READERS` lists the method for each type of event; `finish` comes last."""
 
     def __init__(self, session: Session, path: str) -> None:
         self.session = session
@@ -26,7 +28,8 @@ class Transcript:
         self._config: Json = {}
         self._api: int | None = None
         self._preset = ""
-        self._board: Json = {}  # changes to tasks and schedules, which the next result carries
+        self._board: Json = {}  # changes to tasks and schedules, which wait for their call's result
+        self._changing: set[str] = set()  # the ids of running calls that change those
         self._working = False  # the model has answered in this turn
 
     def _add(self, source_id: object, event: Event) -> None:
@@ -89,7 +92,10 @@ class Transcript:
     def call(self, data: Json) -> None:
         call = tools.call_of(data)
         call.time, call.line, call.api = self.time, self.line, self._api
-        self.thread.call(as_text(data.get("subCallId") or data.get("callId")), call)
+        call_id = as_text(data.get("subCallId") or data.get("callId"))
+        self.thread.call(call_id, call)
+        if call.tool in _BOARD_TOOLS:
+            self._changing.add(call_id)
         if call.fields and "prompt" in call.fields and "description" in call.fields:
             self.spawns.append(call)
 
@@ -115,9 +121,29 @@ class Transcript:
             tools.complete(self.session, call, result, as_dict(data.get("meta")))
             if result.text.startswith("started subagent "):
                 self.children.setdefault(result.text.split()[-1], call.key)
-        if self._board and not (result.status or result.fields):
-            result.fields, self._board = self._board, {}
+        if call_id in self._changing and not result.status:
+            result.fields, self._board = self._board or None, {}
         self.thread.result(call_id, result)
+        self._changing.discard(call_id)
+        if not self._changing:
+            self._note_changes()
+
+    def _change(self, name: str, change: Json) -> None:
+        """Note a change to a task or a job: on the result of the call that made it, or else as an event."""
+        self._board.setdefault(name, []).append(change)
+        if not self._changing:
+            self._note_changes()
+
+    def _note_changes(self) -> None:
+        """Add events for the changes that no result has carried."""
+        for name, changes in self._board.items():
+            self._system("info", _BOARD_NOTES[name], fields={name: changes})
+        self._board = {}
+
+    def finish(self) -> None:
+        """End the thread, keeping the changes of a call that never ended."""
+        self._note_changes()
+        self.thread.finish()
 
     def compaction(self, data: Json) -> None:
         key = as_text(data.get("compactionId")) or f"compaction\0{self.time}"
@@ -127,6 +153,8 @@ class Transcript:
 
     def turn_end(self, data: Json) -> None:
         self._working = False
+        self._changing.clear()
+        self._note_changes()
         reason = as_dict(data.get("reason"))
         kind, error = reason.get("kind"), as_dict(reason.get("error"))
         if kind == "error":
@@ -156,25 +184,22 @@ class Transcript:
             self._add(None, Event("command", text=text, subtype="output"))
 
     def schedule(self, data: Json) -> None:
-        job = as_dict(data.get("schedule"))
-        if data.get("operation") == "delete":
-            self._board["cron"] = [{"id": as_text(data.get("id")), "deleted": True}]
-        elif data.get("operation") == "create":
+        operation, job = data.get("operation"), as_dict(data.get("schedule"))
+        is_spent = operation == "dispatch" and "acceptedAt" not in data  # only a job that repeats has that time
+        if operation == "delete" or is_spent:
+            self._change("cron", {"id": as_text(data.get("id")), "deleted": True})
+        elif operation == "create":
             every = as_count(job.get("everySeconds"))
             when = f"every {every} s" if every else as_text(job.get("scheduledAt"))
-            self._board["cron"] = [
-                stated(
-                    id=as_text(job.get("id")), schedule=when, prompt=as_text(job.get("prompt")), recurring=bool(every)
-                )
-            ]
+            facts = stated(id=as_text(job.get("id")), schedule=when, prompt=as_text(job.get("prompt"))) or {}
+            self._change("cron", facts | {"recurring": bool(every)})
 
     def team_task(self, data: Json) -> None:
-        """Note a change to a shared task. The lead's log has its teammates' too, so one result may carry several."""
+        """Note a shared task's new state. The lead's log has its teammates' changes too."""
         task = as_dict(data.get("task"))
-        change = {name: as_text(task.get(name)) for name in ("id", "subject", "description", "status")}
-        blockers = list(map(as_text, as_list(task.get("blockedBy"))))
-        changes = self._board.setdefault("tasks", [])
-        changes.append(stated(**change, owner=as_text(task.get("ownerId")), blocked_by=blockers))
+        texts = {name: as_text(task.get(name)) for name in ("id", "subject", "description", "status")}
+        facts = stated(**texts, owner=as_text(task.get("ownerId"))) or {}
+        self._change("tasks", facts | {"blocked_by": list(map(as_text, as_list(task.get("blockedBy")))), "whole": True})
 
     def title(self, data: Json) -> None:
         if self.session.role is None and as_dict(data.get("source")).get("kind") != "fallback":  # the prompt's start
