@@ -286,3 +286,25 @@ def test_scheduled_jobs(read, later, state, notes):
     (job,) = boards.cron(session)
     assert (job["schedule"], job["prompt"], len(of_kind(session, "system"))) == ("every hour", "Poll", notes)
     assert [name for name in ("deleted", "stopped") if job[name]] == state
+
+
+def test_a_patch_keeps_its_own_hunks_and_deletes(read):
+    patch = "*** Begin Patch\n*** Update File: a.py\n@@\n+x\n a\n*** Delete File: b.py\n*** End Patch"
+    # The client compares the two texts line by line, so one new line shifts all that follow.
+    shifted = [
+        {"old_line": 1, "old_string": "a\nb", "new_string": "x\na"},
+        {"old_line": 4, "old_string": "c", "new_string": "b\nc"},
+    ]
+    texts = {"oldText": "a\nb\nb\nc\n", "newText": "x\na\nb\nb\nc\n"}
+    diffs = [
+        {"type": "diff", "path": "/p/shop/a.py", **texts, "_meta": {"details": shifted}},
+        {"type": "diff", "path": "/p/shop/b.py", "oldText": "gone\n", "newText": ""},
+    ]
+    (made,) = of_kind(read(user("Go."), *call("apply_patch", {"patch": patch}, content=diffs)), "call")
+    assert [(edit.path, edit.op) for edit in made.edits] == [("/p/shop/a.py", "update"), ("/p/shop/b.py", "delete")]
+    assert (made.added, made.removed, made.fields or None) == (1, 1, None)
+
+
+@pytest.mark.parametrize(("reason", "subtype"), [("cancelled", "interrupt"), ("error", "api_error")])
+def test_a_turn_that_ends_early(read, reason, subtype):
+    assert read(user("Go."), update("turn_completed", stop_reason=reason)).events[-1].subtype == subtype

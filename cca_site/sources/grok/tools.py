@@ -64,8 +64,8 @@ def result_of(session: Session, call: Event | None, update: Json) -> Event:
         note_shell(session, as_text((call.fields or {}).get("command")), result, as_integer(output.get("exit_code")))
     elif result.status:
         pass
-    elif edits := [_edit(item) for item in content if item.get("type") == "diff" and as_text(item.get("path"))]:
-        inputs.prefer_edits(call, edits)
+    elif diffs := [item for item in content if item.get("type") == "diff" and as_text(item.get("path"))]:
+        _take_diffs(call, diffs)
     elif call.tool in ("todo_write", "todowrite"):
         result.fields = _tasks(call.fields or {}, output)
     elif call.tool == "ask_user_question":
@@ -86,6 +86,20 @@ def _said(output: Json) -> str:
             if isinstance(value, list) and all(type(byte) is int and 0 <= byte < 256 for byte in value):
                 return bytes(value).decode(errors="replace")
     return next((value for name, value in output.items() if name != "type" and isinstance(value, str)), "")
+
+
+def _take_diffs(call: Event, diffs: list[Json]) -> None:
+    """Take a call's edits from its result.
+
+    A patch keeps its own hunks: the client's compare the texts by line number, so they show moved lines as changed.
+    """
+    if call.tool == "apply_patch" and call.edits and len(call.edits) == len(diffs):
+        for edit, diff in zip(call.edits, diffs, strict=True):
+            edit.path = diff["path"]
+            if edit.op == "delete":
+                edit.text = as_text(diff.get("oldText"))
+    else:
+        inputs.prefer_edits(call, list(map(_edit, diffs)))
 
 
 def _edit(diff: Json) -> Edit:
