@@ -6,11 +6,13 @@ import zstandard
 from cca_site.model import UNCOUNTED, totals
 from cca_site.model.revision import revise
 from cca_site.sources import codex
+from cca_site.sources.codex.messages import ENCRYPTED
 from cca_site.support.times import iso
 from tests.sources.reading import find, install, of_kind, read_all, read_one, tokens, write_lines
 
 ID = "01a2d390-0000-7000-8000-000000000001"
 PATCH = "*** Begin Patch\n*** Add File: a\n+one\n*** End Patch"
+SEALED = "gAAAA" + "x" * 60
 DONE = "Script completed\nWall time 0.1 seconds\nOutput:\n"
 
 
@@ -360,3 +362,94 @@ def test_a_subagent_that_is_an_array_is_named_and_costs_its_session_nothing(cca,
 def test_an_array_with_no_header_is_placed_by_its_turns(home):
     as_one_array(rollout(home, ("turn_context", {"cwd": "/shop"}), cwd=None), indent=2)
     assert codex.place(*find("codex"), None) == ["/shop"]
+
+
+@pytest.mark.parametrize(
+    ("sent", "expected"),
+    [
+        ({"content": "Look at tax", "trigger_turn": False}, ("teammate", "Look at tax")),
+        ({"content": "", "encrypted_content": SEALED, "trigger_turn": False}, ("teammate", ENCRYPTED)),
+        ({"content": "", "encrypted_content": SEALED, "trigger_turn": True}, ("prompt", ENCRYPTED)),
+    ],
+)
+def test_mail_in_a_record_of_its_own(home, sent, expected):
+    rollout(home, prompt("Go"))
+    mail = "inter_agent_communication", {"author": "/root", "recipient": "/root/kid", **sent}
+    rollout(home, mail, name="kid", source={"subagent": {"thread_spawn": {"parent_thread_id": ID}}})
+    assert [(said.kind, said.text) for said in read_one("codex").subagents[0].events] == [expected]
+
+
+@pytest.mark.parametrize(
+    ("outcome", "expected"),
+    [
+        ({"result": {"content": [{"type": "text", "text": "Found"}]}}, ("Found", None, [])),
+        ({"result": {"content": [{"type": "image", "data": "QUJD", "mimeType": "image/gif"}]}}, ("", None, ["QUJD"])),
+        ({"status": "failed", "error": {"message": "Timed out"}}, ("Timed out", "error", [])),
+    ],
+)
+def test_an_mcp_call_that_a_script_made(home, outcome, expected):
+    done = {"type": "McpToolCall", "id": "exec-1", "server": "docs", "tool": "find", "arguments": {"q": "tax"}}
+    source = 'await tools.mcp__docs__find({"q": "tax"});'
+    rollout(home, script("a", source), event("item_completed", item=done | outcome), printed("a", ""))
+    made, result = read_one("codex").events
+    assert (made.tool, made.fields) == ("mcp__docs__find", {"q": "tax"})
+    assert (result.text, result.status, [image.data for image in result.images or ()]) == expected
+
+
+@pytest.mark.parametrize("space", ["mcp__docs", "mcp__docs__"])
+def test_an_mcp_tool_is_named_with_its_namespace(home, space):
+    rollout(home, item("function_call", name="find", namespace=space, arguments="{}", call_id="c"))
+    assert read_one("codex").events[0].tool == "mcp__docs__find"
+
+
+@pytest.mark.parametrize(
+    ("record", "fields", "status"),
+    [
+        (item("web_search_call", status="completed", action={"query": "tax"}), {"query": "tax"}, None),
+        (item("image_generation_call", status="failed", revised_prompt="A cart"), {"prompt": "A cart"}, "error"),
+    ],
+)
+def test_a_call_that_the_service_ran_has_a_result(home, record, fields, status):
+    rollout(home, record)
+    made, result = read_one("codex").events
+    assert (made.fields, result.call, result.status) == (fields, made.key, status)
+
+
+def test_an_event_between_a_call_and_its_output_gives_the_diff_or_the_refusal(home):
+    patch, patched = call("apply_patch", {"input": PATCH}, "Done")
+    applied = event("patch_apply_end", call_id="c", changes={"/shop/a": {"type": "add", "content": "one\n"}})
+    command, answer = call("exec_command", {"cmd": "rm a"}, "Not now")
+    declined = event("exec_command_end", call_id="c", command=["rm", "a"], status="declined")
+    rollout(home, patch, applied, patched, command, declined, answer)
+    events = read_one("codex").events
+    assert (events[0].edits[0].path, [one.status for one in events]) == ("/shop/a", [None, None, None, "rejected"])
+
+
+@pytest.mark.parametrize(
+    ("record", "expected"),
+    [
+        (event("turn_aborted", reason="review_ended"), ("interrupt", "Turn review ended", None)),
+        (event("entered_review_mode", user_facing_hint="current changes"), ("slash", "/review current changes", None)),
+        (event("error", message="Stream closed"), ("api_error", "Stream closed", None)),
+        (
+            event("task_complete", error={"message": '{"error": {"message": "Too long", "code": "context"}}'}),
+            ("api_error", "Too long", {"code": "context"}),
+        ),
+    ],
+)
+def test_interruptions_reviews_and_failures(home, record, expected):
+    rollout(home, prompt("Go"), record)
+    assert [(note.subtype, note.text, note.fields) for note in read_one("codex").events[1:]] == [expected]
+
+
+def test_a_picture_that_follows_its_prompt_stays_with_it(home):
+    message = item("message", role="user", content=[{"text": "Look"}, {"image_url": "data:image/png;base64,QUJD"}])
+    rollout(home, prompt("Look"), message, prompt("Again"))
+    assert [len(said.images or ()) for said in read_one("codex").events] == [1, 0]
+
+
+def test_a_rollout_that_cannot_be_decompressed_is_named(home):
+    rollout(home, prompt("Go")).with_name("rollout-y.jsonl.zst").write_bytes(b"not compressed at all")
+    failures = []
+    assert [found.id for found in find("codex", failures=failures)] == [ID]
+    assert ["rollout-y.jsonl.zst: cannot be decompressed" in failure for failure in failures] == [True]

@@ -15,7 +15,7 @@ from cca_site.sources.codex import messages, outputs
 from cca_site.sources.codex.state import State
 from cca_site.sources.outcomes import note_shell
 from cca_site.sources.thread import as_fields
-from cca_site.support.loose import Json, as_dict, as_text, unwrap, unwrap_object
+from cca_site.support.loose import Json, as_dict, as_text, objects, unwrap, unwrap_object
 
 _PLAIN_CALL = re.compile(r"(?:text\(await tools\.(\w+)\((.*)\)\)|await tools\.(\w+)\((.*)\));?")
 _CLUE_LENGTH = 80  # characters of a command that are looked for in a script
@@ -124,7 +124,9 @@ class Calls:
         call = Event("call", tool=f"mcp__{as_text(invocation.get('server'))}__{tool}")
         call.fields = as_fields(invocation.get("arguments"))
         text = "\n".join(messages.texts(answer.get("content") or error))
-        self._inner(name, tool, call, Event("result", text=text, status=outputs.status_of(event)))
+        images = [image for part in objects(answer.get("content")) for image in outputs.take_images(part)]
+        result = Event("result", text=text, status=outputs.status_of(event), images=images or None)
+        self._inner(name, tool, call, result)
 
     def spawned(self, event: Json) -> None:
         """Tie a subagent that has started to its call."""

@@ -82,11 +82,12 @@ def reasoning(state: State, item: Json) -> None:
 def mail(state: State, item: Json) -> None:
     """Add a message from another agent: a header, then the payload, which the service may have encrypted."""
     content = item.get("content")
-    sealed = [readable(as_text(part.get("encrypted_content"))) for part in objects(content)]
+    sealed = [readable(as_text(part.get("encrypted_content"))) for part in (*objects(content), item)]
     whole = "".join(texts(content) + sealed)
     header, marker, body = whole.partition("\nPayload:\n")
     sender, text = as_text(item.get("author")), body if marker else whole
-    if header.startswith("Message Type: NEW_TASK") and state.session.role:
+    is_sealed_task = item.get("encrypted_content") and item.get("trigger_turn")  # such a record has no header
+    if (header.startswith("Message Type: NEW_TASK") or is_sealed_task) and state.session.role:
         state.add(Event("prompt", text=text))
         state.prompted = True
     elif header.startswith("Message Type: FINAL_ANSWER"):

@@ -124,12 +124,12 @@ def _without_images(text: str, images: list[Image]) -> str:
     while waiting:
         item = waiting.pop()
         if isinstance(item, dict):
-            images += _take_images(item)
+            images += take_images(item)
         waiting += reversed(item.values() if isinstance(item, dict) else as_list(item))
     return msgspec.json.encode(value).decode() if len(images) > before else text
 
 
-def _take_images(block: Json) -> list[Image]:
+def take_images(block: Json) -> list[Image]:
     """Remove the pictures that an object holds: as MCP or Anthropic write one, or as `data:` URLs."""
     holder = as_dict(block.get("source")) or block
     if block.get("type") == "image" and as_text(holder.get("data")):
