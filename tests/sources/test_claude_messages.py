@@ -189,3 +189,35 @@ def test_a_rename_a_goal_and_stopped_jobs_are_understood(tmp_path):
     goal, jobs = session.events[-2:]
     assert (session.title, session.problems, goal.text) == ("Sums", {}, "Goal met: Tests pass\nAll 12 did.")
     assert jobs.fields == {"cron": [{"id": "j1", "stopped": True}]}
+
+
+@pytest.mark.parametrize(
+    ("log", "expected"),
+    [
+        (Log().user("<user-memory-input>Use tabs</user-memory-input>"), ("slash", None, "# Use tabs")),
+        (Log().add("system", subtype="local_command", content="/status"), ("slash", None, "/status")),
+        (
+            Log().add("system", subtype="microcompact_boundary", microcompactMetadata={"tokensSaved": 9}),
+            ("info", "info", "Old tool results were cleared from the context"),
+        ),
+        (Log().attach("goal_status", condition="Green", sentinel=True), ("info", "info", "Goal set: Green")),
+        (Log().attach("hook_stopped_continuation", message="Enough"), ("hook", "warning", "Enough")),
+    ],
+)
+def test_rarer_notes(tmp_path, log, expected):
+    first = log.reply().read(tmp_path).events[0]
+    assert (first.subtype, first.level, first.text) == expected
+
+
+def test_a_prompt_taken_back_from_the_queue_was_never_sent(tmp_path):
+    log = Log().user("Start").bare("queue-operation", operation="enqueue", content="Draft")
+    log.bare("queue-operation", operation="popAll").bare("queue-operation", operation="enqueue", content="Final")
+    session = log.bare("queue-operation", operation="remove").read(tmp_path)
+    assert [event.text for event in session.events] == ["Start", "Final"]
+
+
+@pytest.mark.parametrize(("server", "in_tools"), [("docs", "docs"), ("plugin:shop:docs", "plugin_shop_docs")])
+def test_an_mcp_server_is_listed_once(tmp_path, server, in_tools):
+    log = Log().user("Go").attach("deferred_tools_delta", addedNames=["WebFetch", f"mcp__{in_tools}__find"])
+    session = log.attach("mcp_instructions_delta", addedNames=[server]).read(tmp_path)
+    assert [(item.kind, item.name) for item in session.setup] == [("mcp", in_tools)]

@@ -140,3 +140,18 @@ def test_questions():
     (question,) = results(recorded("734d"), "AskUserQuestion")[0].fields["questions"]
     assert (question["question"], question["answer"]) == ("Which database?", "SQLite")
     assert [option["label"] for option in question["options"]] == ["SQLite", "Postgres"]
+
+
+@pytest.mark.parametrize(("mode", "added"), [("insert", 2), ("delete", 0)])
+def test_a_notebook_cell(tmp_path, mode, added):
+    log = Log().call("NotebookEdit", "n", notebook_path="/work/shop/a.ipynb", new_source="a\nb", edit_mode=mode)
+    assert totals.count(log.result("n").read(tmp_path)).added == added
+
+
+def test_a_search_that_the_service_ran(tmp_path):
+    hit = {"type": "web_search_result", "title": "Tax", "url": "https://example.com", "encrypted_content": "QUJD"}
+    asked = {"type": "server_tool_use", "id": "s", "name": "web_search", "input": {"query": "tax"}}
+    session = (
+        Log().reply([asked, {"type": "web_search_tool_result", "tool_use_id": "s", "content": [hit]}]).read(tmp_path)
+    )
+    assert [result.text for result in results(session, "web_search")] == ["Tax https://example.com"]

@@ -171,3 +171,8 @@ def test_a_subagents_reply_with_its_own_request_id_is_no_copy(tmp_path):
 def test_a_count_of_null_is_unknown(tmp_path, name):
     session = answer(Log().user("Go"), **{name: None}).read(tmp_path)
     assert cost(session).unpriced == [UNKNOWN_USAGE]
+
+
+def test_a_new_request_id_tells_apart_replies_that_are_otherwise_alike(tmp_path):
+    log = Log().user("Go").reply(request="relay", requestId="r1").user("Again").reply(request="relay", requestId="r2")
+    assert len(log.read(tmp_path).requests) == 2

@@ -18,7 +18,8 @@ def take_edits(call: Event, outcome: Outcome | None, answer: str) -> None:
         return
     patch = outcome.structured_patch if outcome else None
     if call.tool == "NotebookEdit":
-        if source := _take(fields, "new_source"):
+        # Deleting a cell needs a `new_source` too, which is ignored.
+        if fields.get("edit_mode") != "delete" and (source := _take(fields, "new_source")):
             call.edits = [replacement(path, "", source)]
     elif call.tool == "Write":
         if patch is not None and outcome is not None and outcome.type == "update":

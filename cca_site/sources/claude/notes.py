@@ -17,6 +17,7 @@ from cca_site.support.text import strip_ansi
 _KINDS = catalog.load("claude-records.json")
 SILENT_RECORDS = frozenset(_KINDS["silent_records"])
 _SILENT_SYSTEM = frozenset(_KINDS["silent_system"])
+_NOT_IN_TOOL_NAMES = re.compile(r"[^A-Za-z0-9_-]")  # the tools of the server `plugin:a:b` start `mcp__plugin_a_b__`
 _SILENT_ATTACHMENTS = frozenset(_KINDS["silent_attachments"])
 _INJECTED_ATTACHMENTS = frozenset(_KINDS["injected_attachments"])
 _REAL_WAIT = 500  # milliseconds; under the SDK every prompt passes through the queue, in less than this
@@ -102,7 +103,7 @@ def take_setup(state: State, attachment: object) -> bool:
     elif kind in ("deferred_tools_delta", "mcp_instructions_delta"):
         for name in map(as_text, as_list(facts.get("addedNames"))):
             if kind == "mcp_instructions_delta" or name.startswith("mcp__"):
-                state.offer("mcp", name.removeprefix("mcp__").partition("__")[0])
+                state.offer("mcp", _NOT_IN_TOOL_NAMES.sub("_", name.removeprefix("mcp__").partition("__")[0]))
     else:
         return False
     return True
