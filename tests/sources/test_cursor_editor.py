@@ -283,3 +283,24 @@ def test_questions(home, answer, shown):
     (asked,) = result_of(home, "ask_question", given, {"answers": [answer]}).fields["questions"]
     assert (asked["question"], asked["answer"]) == ("Pay how?", shown)
     assert [option["label"] for option in asked["options"]] == ["Cash", "Card"]
+
+
+def test_a_new_model_is_noted(home):
+    composer(home, [prompt(modelInfo={"modelName": name}) for name in "aabb"])
+    session = read_one("cursor")
+    assert [event.text for event in of_kind(session, "system")] == ["Model changed to b"]
+    assert session.models == ["a", "b"]
+
+
+def test_a_code_block_is_added_unless_the_reply_has_it(home):
+    blocks = [{"content": code, "languageId": "python"} for code in ("a = 1", "b = 2")]
+    composer(home, [prompt(), {"type": 2, "text": "Use `a = 1`.", "codeBlocks": blocks}])
+    assert read_one("cursor").events[-1].text.rstrip() == "Use `a = 1`.\n\n````python\nb = 2\n````"
+
+
+def test_a_call_that_was_never_approved_and_a_subagent_that_is_gone(home):
+    waiting = tool("run_terminal_command_v2", {"command": "ls"}, additionalData={"status": "pending"})
+    composer(home, [prompt(), waiting, tool("task_v2", {"description": "Look"}, {"agentId": "gone"}, call="call-2")])
+    session = read_one("cursor")
+    assert [event.status for event in of_kind(session, "result")] == ["interrupted", None]
+    assert (of_kind(session, "call")[1].agent, session.problems) == (None, {"missing subagents": 1})

@@ -3,6 +3,8 @@
 import json
 import re
 import shutil
+import sqlite3
+from contextlib import closing
 from hashlib import md5
 from random import Random
 
@@ -171,3 +173,51 @@ def test_damaged_lines_cost_no_more_than_themselves(home):
         random = Random(seed)
         path.write_text("\n".join([first, *(damage(line, random) for line in rest)]))
         assert titles.title(cursor.read_file(path)) == "Add a health endpoint."
+
+
+QUERY = {"role": "user", "content": "<user_query>Hi</user_query>"}
+
+
+@pytest.mark.parametrize(
+    "harm",
+    ["DELETE FROM blobs WHERE id != 'root'", "DELETE FROM blobs WHERE id = 'root'"],
+)
+def test_a_store_that_lost_its_messages_falls_back_on_its_transcript(home, harm):
+    cli_store(home / ".cursor/chats/x/s1", [QUERY])
+    with closing(sqlite3.connect(home / ".cursor/chats/x/s1/store.db")) as store, store:
+        store.execute(harm)
+    transcript(home, home / "shop", "s1")
+    assert [event.text for event in read_one("cursor").events] == ["Hi"]
+
+
+def test_a_store_is_placed_by_its_context_and_notes_a_missing_subagent(home):
+    context = {"role": "user", "content": "<user_info>\nWorkspace Path: /work/shop\n</user_info>"}
+    asked = {"role": "assistant", "tool_calls": [{"id": "1", "function": {"name": "Task", "arguments": '{"a": 1}'}}]}
+    answer = {"role": "tool", "tool_call_id": "1", "content": "Agent ID: gone"}
+    cli_store(home / ".cursor/chats/x/s1", [context, QUERY, asked, answer])
+    session = read_one("cursor")
+    assert [event.kind for event in session.events] == ["system", "prompt", "call", "result"]
+    assert (session.cwd, session.events[2].agent, session.problems) == ("/work/shop", None, {"missing subagents": 1})
+
+
+@pytest.mark.parametrize(
+    ("outcome", "status", "added"),
+    [({"output": {"rejected": {}}}, "interrupted", 0), ({"isError": True}, "error", 0), ({}, None, 1)],
+)
+def test_only_a_write_that_succeeded_counts_in_a_store(home, outcome, status, added):
+    asked = {"type": "tool-call", "toolCallId": "1", "toolName": "Write", "args": {"path": "a", "contents": "a\n"}}
+    answer = {"role": "tool", "content": [{"type": "tool-result", "toolCallId": "1", "result": "Said"}]}
+    answer["providerOptions"] = {"cursor": {"highLevelToolCallResult": outcome}}
+    cli_store(home / ".cursor/chats/x/s1", [QUERY, said("assistant", asked), answer])
+    session = read_one("cursor")
+    assert (session.events[-1].status, totals.count(session).added) == (status, added)
+
+
+def test_a_transcripts_to_dos_and_deletions(home):
+    todos = {"todos": [{"id": "a", "content": "Ship", "status": "pending"}], "merge": False}
+    calls = [{"type": "tool_use", "name": "TodoWrite", "input": todos}]
+    calls.append({"type": "tool_use", "name": "Delete", "input": {"path": "a.py"}})
+    write_lines(home / "t.jsonl", [said("user", "Hi"), said("assistant", *calls)])
+    *_, listed, deleted = cursor.read_file(home / "t.jsonl").events
+    assert listed.fields == {"tasks": [{"id": "a", "subject": "Ship", "status": "pending"}], "replace": True}
+    assert [(edit.path, edit.op) for edit in deleted.edits] == [("a.py", "delete")]

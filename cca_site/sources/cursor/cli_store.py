@@ -74,9 +74,12 @@ def _thread(path: Path) -> tuple[Session, dict[str, Any]]:
         except ValueError as error:
             raise CcaError(f"{path}: its meta row is not hexadecimal JSON") from error
         messages.thread.in_mode(as_text(meta.get("mode")))
-        state = fetch(as_text(meta.get("latestRootBlobId"))) or b""
+        root = as_text(meta.get("latestRootBlobId"))
+        state = fetch(root)
+        if root and state is None:
+            note(session.problems, "missing or unreadable messages")
         counts: Counter[str] = Counter()
-        for value in blobs.conversation(state, fetch):
+        for value in blobs.conversation(state or b"", fetch):
             message = as_dict(unwrap(value))
             if not message:
                 note(session.problems, "missing or unreadable messages")
