@@ -208,3 +208,10 @@ def test_answers_go_by_number(home):
         ("Ship?", "On Monday"),
     ]
     assert [option["label"] for option in asked[0]["options"]] == ["Yes", "No"]
+
+
+def test_a_cancelled_call_and_a_failed_request(home):
+    cancelled = step(2, "RUN_COMMAND", "Stopped", status="CANCELED")
+    log(home, asks(1, ("run_command", {"CommandLine": "make"})), cancelled, step(3, "ERROR_MESSAGE", error="Quota"))
+    *_, result, failure = read_one("antigravity").events
+    assert (result.status, failure.subtype, failure.text) == ("interrupted", "api_error", "Quota")

@@ -288,3 +288,23 @@ def test_a_skill_is_shown_once_and_listed(home):
     repeated = ("user.message", {"content": "Body", "source": "skill-pdf"})
     assert notes(home, invoked, repeated) == [("skill", None, "Body", {"name": "pdf"})]
     assert read_one("copilot").setup == [SetupItem("skill", "pdf", "Reads PDFs")]
+
+
+def used(home, tool, given, output="", **request):
+    started = {"toolCallId": "c", "toolName": tool, "arguments": given, **request}
+    ended = {"toolCallId": "c", "success": True, "result": {"content": output}}
+    log(home, PROMPT, ("tool.execution_start", started), ("tool.execution_complete", ended))
+    return read_one("copilot").events[1:]
+
+
+def test_tools_that_are_renamed(home):
+    assert used(home, "docs-find", {}, mcpServerName="docs", mcpToolName="find")[0].tool == "mcp__docs__find"
+    assert used(home, "str_replace_editor", {"command": "view", "path": "a.py"})[0].tool == "view"
+
+
+def test_a_checklist_and_a_question(home):
+    tasks = used(home, "update_todo", {"todos": "# Plan\n- [x] Build\n  - [ ] Ship"})[1].fields["tasks"]
+    assert [(task["subject"], task["status"]) for task in tasks] == [("Build", "completed"), ("Ship", "pending")]
+    _, result = used(home, "ask_user", {"question": "Now?", "choices": ["Yes", "No"]}, "User selected: No")
+    (asked,) = result.fields["questions"]
+    assert ([option["label"] for option in asked["options"]], asked["answer"]) == (["Yes", "No"], "No")

@@ -223,3 +223,24 @@ def test_a_turn_rewound_out_of_a_document_stops_counting(chats, cca):
         cca("export", "--all-projects")
     (row,) = json.loads(cca("list", "--json", "--archive", "sessions").stdout)
     assert (row["human_prompts"], row["tokens"]["output"]) == (2, 21)
+
+
+@pytest.mark.parametrize(
+    ("kind", "text", "subtype"),
+    [
+        ("info", "Request cancelled.", "interrupt"),
+        ("error", "[API Error: 429]", "api_error"),
+        ("warning", "Slow", "info"),
+    ],
+)
+def test_the_clients_messages(read, kind, text, subtype):
+    note = read(user("u1", "Go."), message("n1", kind, text)).events[-1]
+    assert (note.subtype, note.level, note.text) == (subtype, kind, text)
+
+
+@pytest.mark.parametrize(
+    ("output", "status"),
+    [("Command was cancelled by user.", "interrupted"), ("Command was automatically cancelled: too slow.", "error")],
+)
+def test_a_cancelled_command(run, output, status):
+    assert run(call("run_shell_command", {"command": "make"}, output))[1].status == status

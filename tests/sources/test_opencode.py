@@ -226,3 +226,32 @@ def test_a_session_with_no_folder_is_placed_nowhere(home):
     save(home / DATA / "storage/session/p/ses_a.json", {"time": {"created": 5}})
     (found,) = find("opencode")
     assert (found.cwd, opencode.place(found, None)) == (None, [])
+
+
+@pytest.mark.parametrize(
+    ("part", "expected"),
+    [
+        ({"type": "subtask", "agent": "explore", "prompt": "Look", "command": "review"}, "/review"),
+        ({"type": "subtask", "agent": "explore", "prompt": "Look"}, "@explore Look"),
+    ],
+)
+def test_a_task_that_the_user_handed_over(home, part, expected):
+    older_store(home)
+    save(home / DATA / "storage/part/msg_1/prt_0.json", part)
+    assert [(event.kind, event.text) for event in read_one("opencode").events] == [("command", expected)]
+
+
+def test_a_retry_and_a_picture_in_an_answer(home):
+    error = {"name": "APIError", "data": {"message": "Busy", "statusCode": 529, "responseBody": "hidden"}}
+    picture = {"type": "file", "mime": "image/png", "url": "data:image/png;base64,QUJD"}
+    older_store(home, {"type": "retry", "attempt": 2, "error": error}, picture)
+    _, retry, reply = read_one("opencode").events
+    assert (retry.subtype, retry.text, retry.fields) == ("retry", "Busy", {"code": 529, "attempt": 2})
+    assert [image.data for image in reply.images] == ["QUJD"]
+
+
+def test_an_edit_recorded_as_the_text_before_and_after(home):
+    given = {"filePath": "/shop/a", "oldString": "b", "newString": "c"}
+    older_store(home, tool("edit", given, filediff={"file": "/shop/a", "before": "a\nb\n", "after": "a\nc\n"}))
+    (call,) = of_kind(read_one("opencode"), "call")
+    assert call.edits[0].text == " a\n-b\n+c"

@@ -187,3 +187,13 @@ def test_a_failed_turn_says_why_once(home, answered):
     session(home, ASKED, *answers, ("idle", {"outcome": "failed", "error": error}))
     shown = [(event.subtype, event.text) for event in of_kind(read_one("opencode"), "system")]
     assert shown == [("api_error", "No such model")]
+
+
+def test_a_prompts_skill_and_a_move(home):
+    asked = "user", {"text": "Go.", "skills": [{"name": "review", "text": "Rules."}]}
+    session(home, asked, ("location-switched", {"location": {"directory": "/shop/web"}}))
+    assert [(event.kind, event.text) for event in read_one("opencode").events] == [
+        ("prompt", "Go."),
+        ("skill", "Rules."),
+        ("system", "Moved to /shop/web"),
+    ]

@@ -51,3 +51,7 @@ def test_lines_that_look_like_headers_stay_in_their_file(files):
     assert edits == [Edit(str(n), "update", "\n".join(diff[2:])) for n, diff in enumerate(diffs) if diff]
     added, removed = count_lines(edits)
     assert added - removed == sum(len(new) - len(old) for old, new in files)
+
+
+def test_a_hunk_that_is_longer_than_it_says_keeps_its_lines():
+    assert count_lines(from_diff("--- a/x\n+++ b/x\n@@ -1 +1 @@\n-a\n+b\n+c\n-- \n2.43.0\n")) == (2, 1)
