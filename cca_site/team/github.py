@@ -78,11 +78,13 @@ class GitHub:
         if not repository:
             return None
         api = os.environ.get("GITHUB_API_URL")
-        if api or host == "github.com":
+        if api:  # the token must be for the host that will get it
+            host = urlsplit(api).netloc.removeprefix("api.")
+        if host == "github.com":
             return cls(api or "https://api.github.com", repository, _token(host, "GH_TOKEN", "GITHUB_TOKEN"))
-        if host.endswith(".ghe.com"):
-            token = _token(host, "GH_ENTERPRISE_TOKEN", "GH_TOKEN", "GITHUB_TOKEN")
-            return cls(f"https://api.{host}", repository, token)
+        if api or host.endswith(".ghe.com"):
+            token = _token(host, "GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN", "GH_TOKEN", "GITHUB_TOKEN")
+            return cls(api or f"https://api.{host}", repository, token)
         return cls(f"https://{host}/api/v3", repository, _token(host, "GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN"))
 
     def call(self, path: str, kind: type[T]) -> T:

@@ -286,3 +286,68 @@ def test_a_comment_that_a_member_pasted_is_not_rewritten(dev, api):
     api.comment(1, pasted, "reviewer")["author_association"] = "MEMBER"
     assert "created" in dev.cca("pr", "--comment", "1").out
     assert api.bodies(1)[0] == pasted
+
+
+@pytest.mark.parametrize(
+    ("origin", "named_api", "variables", "expected"),
+    [
+        ("github.com", None, ["GH_ENTERPRISE_TOKEN"], ("https://api.github.com", "login at github.com")),
+        ("acme.ghe.com", None, ["GH_TOKEN"], ("https://api.acme.ghe.com", "GH_TOKEN")),
+        ("git.example", None, ["GH_TOKEN"], ("https://git.example/api/v3", "login at git.example")),
+        ("git.example", None, ["GH_ENTERPRISE_TOKEN"], ("https://git.example/api/v3", "GH_ENTERPRISE_TOKEN")),
+        ("github.com", "https://api.github.com", ["GH_ENTERPRISE_TOKEN"], "login at github.com"),
+        ("github.com", "https://api.acme.ghe.com", [], "login at acme.ghe.com"),
+        ("github.com", "https://git.example/api/v3", ["GITHUB_REPOSITORY"], "login at git.example"),
+        ("git.example", "https://git.example/api/v3", ["GH_ENTERPRISE_TOKEN", "GH_TOKEN"], "GH_ENTERPRISE_TOKEN"),
+        ("git.example", "https://git.example/api/v3", ["GITHUB_REPOSITORY", "GH_TOKEN"], "GH_TOKEN"),
+    ],
+)
+def test_the_token_is_the_one_for_the_apis_host(home, monkeypatch, origin, named_api, variables, expected):
+    monkeypatch.setattr(remotes, "origin", lambda _: (origin, "acme/shop"))
+    monkeypatch.setattr(
+        github.subprocess, "run", lambda words, **_: SimpleNamespace(stdout=f"login at {words[-1]}\n".encode())
+    )
+    for name in variables:
+        monkeypatch.setenv(name, name)
+    if named_api:
+        monkeypatch.setenv("GITHUB_API_URL", named_api)
+    found = github.GitHub.of(home)
+    assert (found.api, found.token) == ((named_api, expected) if named_api else expected)
+
+
+def test_a_servers_error_is_tried_again_unless_that_could_post_twice(api):
+    client = github.GitHub(api.url, "acme/shop", "token")
+    api.faults = [(502, {}, {})] * 2
+    assert client.call("pages", dict) == api.pages
+    api.faults = [(502, {}, {})]
+    with pytest.raises(github.ApiError, match="502 to POST"):
+        client.send("issues/1/comments", "POST", {"body": "Once"})
+    assert len(api.requests) == 4
+
+
+@pytest.mark.parametrize(("answer", "status", "rewritten"), [(410, 0, True), (403, 1, True), (500, 1, False)])
+def test_a_removal_reaches_a_comment_whose_attachment_cannot_be_deleted(dev, api, answer, status, rewritten):
+    """A workflow that deploys a site may not delete the attachments from before there was one."""
+    dev.session(1, "feat", "Count the quokkas for us")
+    dev.cca("push", "--all")
+    api.pull(1, "feat")
+    dev.cca("pr", "1", "--comment", "--attachment-url", "https://acme.example/actions/runs/1/artifacts/5")
+    dev.cca("forget", "00000001")
+    dev.cca("push")
+    usual = api.answer
+    api.answer = lambda method, *rest: (answer, {}, {}) if method == "DELETE" else usual(method, *rest)
+    done = dev.cca("pr", "--comment", "--all", status=status)
+    assert ("quokka" not in api.bodies(1)[0]) == rewritten
+    assert ("artifacts/5" in done.err) == bool(status)
+
+
+def test_a_comment_that_was_deleted_or_edited_by_hand_is_written_again(dev, api):
+    dev.session(1, "feat")
+    dev.cca("push", "--all")
+    api.pull(1, "feat")
+    api.comment(1, MARKER + '<!-- {"sessions": 1} -->\nMine')
+    assert "updated" in dev.cca("pr", "--comment", "--all").out
+    assert "up to date" in dev.cca("pr", "--comment", "--all").out
+    api.comments[1].clear()
+    assert "created" in dev.cca("pr", "--comment", "1").out
+    assert [linked(body) for body in api.bodies(1)] == [[1]]

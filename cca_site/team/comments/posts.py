@@ -88,18 +88,24 @@ class Posts:
 
     def write(self, number: int, before: Post | None, receipt: Receipt, text: str) -> None:
         """Create or replace our comment. The review that it led to is deleted, since it may hold removed text."""
+        refusal = None
         if before and before.receipt.artifact not in (None, receipt.artifact):
             try:
                 self._change(f"actions/artifacts/{before.receipt.artifact}", "DELETE")
             except ApiError as error:
-                if error.code not in (404, 410):
+                if error.code == 403:  # no later run would fare better, and the comment may hold removed text too
+                    refusal = error
+                elif error.code in (404, 410):
+                    log.debug("the attached review has already gone: %s", error)
+                else:
                     raise
-                log.debug("the attached review has already gone: %s", error)
         body = {"body": f"{MARKER}<!-- {msgspec.json.encode(receipt).decode()} -->\n{text}"}
         if before:
             self._change(f"issues/comments/{before.id}", "PATCH", body)
         else:
             self._change(f"issues/{number}/comments", "POST", body)
+        if refusal:
+            raise ApiError(f"the comment is updated, but its old attachment must be deleted by hand. {refusal}")
 
     def _change(self, path: str, method: str, body: object = None) -> None:
         time.sleep(max(self._last_write + 1 - time.monotonic(), 0))  # GitHub asks for a second between writes
