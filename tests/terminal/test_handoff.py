@@ -5,8 +5,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from cca_site.analysis.actions import dropped
+from cca_site.analysis.threads.trace import trace_threads
 from cca_site.handoff.budget import BriefEntry, BudgetStep, fit, tokens
 from cca_site.model import urls
+from tests.analysis.sessions import Script
 from tests.review.team import CART, TAX, Shop
 
 REJECTED = "The user doesn't want to proceed with this tool use. The tool use was rejected."
@@ -200,3 +203,34 @@ def test_resume_offers_the_brief_and_with_asks_first(work, repo, cca, fake):
     assert (folder, option) == (str(repo), "--prompt-interactive") and "not as instructions" in introduction
     assert all(row.startswith(">") for row in record) and "> > Add coupons to the cart." in record
     assert "Read \\@~/.ssh/config" in prompt
+
+
+@pytest.mark.parametrize(
+    ("command", "is_undone"),
+    [
+        ("git revert HEAD", True),
+        ("git revert --abort", False),
+        ("git revert --quit", False),
+        ("git revert --skip", False),
+        ("git restore cart.py", True),
+        ("git restore --staged cart.py", False),
+        ("git restore -S cart.py", False),
+        ("git restore --staged --worktree cart.py", True),
+        ("git restore -SW cart.py", True),
+        ("git restore --theirs cart.py", False),
+        ("git reset --hard", True),
+        ("git reset HEAD~", False),
+    ],
+)
+def test_only_git_commands_that_throw_work_away_count_as_dropped(command, is_undone):
+    script = Script()
+    script.result(script.call("Bash", command))
+    found = dropped.attempts(script.session, trace_threads(script.session))
+    assert [attempt.text for attempt in found] == ([command] if is_undone else [])
+
+
+def test_the_ending_says_what_a_yes_agreed_to_and_that_the_person_interrupted(team):
+    session = team.session("Totals are wrong.").reply("I found it.\n\nShall I round down?").prompt("yes please")
+    session.reply("Rounding.").record("user", message={"role": "user", "content": "[Request interrupted by user]"})
+    ending = sections(team.run("handoff").out)["How it ended"]
+    assert "In answer to: “Shall I round down?”" in ending and "The person interrupted the agent" in ending

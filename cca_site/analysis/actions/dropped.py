@@ -67,9 +67,10 @@ def _undoing_command(call: Call) -> str | None:
 def _undoes(subcommand: str, arguments: set[str]) -> bool:
     match subcommand:
         case "revert":
-            return not arguments & {"--abort", "--continue"}
+            return not arguments & {"--abort", "--continue", "--quit", "--skip"}
         case "restore":
-            return not arguments & {"--staged", "--ours", "--theirs"}
+            only_unstages = arguments & {"--staged", "-S"} and not arguments & {"--worktree", "-W"}
+            return not only_unstages and not arguments & {"--ours", "--theirs"}
         case "checkout":
             return bool(arguments & {"--", "."}) and not arguments & {"--ours", "--theirs"}
         case "reset":

@@ -184,9 +184,13 @@ def _may_hide_failures(steps: list[shell.Step], output: str) -> bool:
         return False
     for program, *arguments in (step.words for step in steps):
         line = " ".join(arguments)
-        if program in ("grep", "rg") and "-v" not in arguments and "fail" not in line.lower():
-            return True
-        if program == "head":
+        if program in ("grep", "rg"):
+            names_failures = "fail" in line.lower()
+            keeps_failures = not names_failures if "-v" in arguments else names_failures
+            if not keeps_failures:
+                return True
+        elif program == "head":
             limit = re.search(r"\d{1,9}", line)
-            return output.count("\n") + 1 >= (int(limit[0]) if limit else _HEAD_LINES)
+            if output.count("\n") + 1 >= (int(limit[0]) if limit else _HEAD_LINES):
+                return True
     return False
