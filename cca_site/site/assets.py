@@ -46,16 +46,19 @@ class Assets:
     def style(self, names: Iterable[str]) -> str:
         """These sheets and those that they import, each once."""
         seen: set[str] = set()
+        imports: list[str] = []  # a browser ignores one that follows a rule
 
         def sheet(name: str) -> str:
             if name in seen:
                 return ""
-            if f"css/{name}.css" not in self._files:  # a site's own sheet may import one of its docs'
-                return f'@import "{name}.css";'
             seen.add(name)
+            if f"css/{name}.css" not in self._files:  # a site's own sheet may import one of its docs'
+                imports.append(f'@import "{name}.css";')
+                return ""
             return _IMPORT.sub(lambda match: sheet(match[1]), self.text(f"css/{name}.css"))
 
-        return "".join(map(sheet, names))
+        rules = "".join(map(sheet, names))
+        return "".join(imports) + rules
 
     def script(self, parts: Iterable[str]) -> str:
         """These files joined into one script."""

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import cca_site
 from cca_site.site import routes
+from cca_site.site.assets import Assets
 from cca_site.site.context import FolderPage
 from cca_site.site.theme import Theme
 from tests import sites
@@ -53,3 +54,12 @@ def test_a_page_and_a_family_each_need_a_view_a_template_and_a_route(tmp_path, m
     (tmp_path / "sessions/two.md").unlink()
     sites.build(tmp_path, theme=Theme(custom_dir=str(tmp_path / "ours")))
     assert list(sites.files(tmp_path / "site/t")) == ["one.html"]
+
+
+def test_an_import_that_cannot_be_put_in_place_comes_before_every_rule(tmp_path):
+    """A browser ignores one that comes later."""
+    (tmp_path / "assets/css").mkdir(parents=True)
+    sheets = {"mine": '@import "part.css";@import "brand.css";@import "part.css";b{}', "part": "a{}"}
+    for name, text in sheets.items():
+        (tmp_path / f"assets/css/{name}.css").write_text(text)
+    assert Assets(Theme(custom_dir=str(tmp_path))).style(["mine"]) == '@import "brand.css";a{}b{}'
