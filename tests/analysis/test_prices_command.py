@@ -115,3 +115,11 @@ def test_show(cca):
     assert "before 2026-03-13: input 5, output 25" in out
     assert "context: 1,000,000 tokens" in out
     assert "no price" in cca("prices", "show", "opus", status=1).stderr
+
+
+def test_a_new_context_limit_is_a_change_of_its_own(url, tmp_path, capsys):
+    models = {"claude-haiku-4-5": SAME | {"limit": {"context": 500_000}}, "unpriced": {}}
+    (tmp_path / "api.json").write_text(json.dumps({"anthropic": {"models": models}}))
+    assert main(["prices", "sync", "--url", url]) == 0
+    out = capsys.readouterr().out
+    assert "context: 200,000  ->  500,000" in out and "price:" not in out and "unpriced" not in out

@@ -124,6 +124,18 @@ def test_a_redacted_line_is_known_by_the_rest_of_it():
     assert blamed('const key = "abc";\nconst cache = "/home/dev/cache";\n', create(archived)) == "AA"
 
 
+@pytest.mark.parametrize(
+    ("today", "expected"),
+    [
+        ('copy("/home/dev/a", "/home/dev/b")', "A"),
+        ('copy("/home/dev/x", "/home/dev/b")', "."),
+        ('copy("/a", "/b")', "."),
+    ],
+)
+def test_a_line_that_was_redacted_twice_must_fit_between_the_two(today, expected):
+    assert blamed(today, create('copy("~/a", "~/b")\n')) == expected
+
+
 ROWS = st.lists(st.sampled_from(["", "}", "a = 1", "return value", "call(first, second, third, fourth)"]), max_size=12)
 
 

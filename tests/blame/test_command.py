@@ -214,3 +214,34 @@ def test_every_source(source, home, repo, run, blame):
                     assert (event.key in keys) == (edit.op != "write")  # no fixture records what a write replaced
                     traced += 1
     assert bool(traced) == any(summary.totals.added for summary in archive.summaries())
+
+
+def test_a_second_write_in_a_turn_claims_only_what_it_added(home, repo, blame):
+    path, rate = str(repo / "cart.py"), "DEFAULT_RATE = rates.lookup(country)\n"
+    (repo / "cart.py").write_text(rate + CART + TAX)
+    transcript = creates(Transcript(home, repo).prompt("Add a cart."), path, CART).reply("Now the rate.")
+    transcript.tool("Edit", {"file_path": path, "old_string": CART, "new_string": rate + CART}, "Done")
+    transcript.reply("Now tax.").tool("Write", {"file_path": path, "content": rate + CART + TAX}, "Updated.")
+    keys = [row["key"] for row in blame("cart.py")]
+    assert [keys.index(key) for key in keys] == [0, 1, 1, 3, 3]
+
+
+def test_a_nested_subagents_line_gets_the_prompt_that_began_its_parent(home, repo, blame):
+    (repo / "cart.py").write_text(CART)
+    transcript = Transcript(home, repo).turn("Look around.").prompt("Add a cart.")
+    helper = transcript.spawn("a1")
+    helper.clock += timedelta(hours=1)
+    creates(helper.spawn("a2", task="Write the total."), repo / "cart.py", CART)
+    transcript.prompt("Meanwhile, the docs.")
+    assert {(row["prompt"], row["task"]) for row in blame("cart.py")} == {("Add a cart.", "Write the total.")}
+
+
+def test_a_damaged_subagents_file_costs_only_its_own_edits(home, repo, run, blame):
+    (repo / "cart.py").write_text(CART + TAX)
+    transcript = creates(Transcript(home, repo).prompt("Add a cart."), repo / "cart.py", CART)
+    edit = {"file_path": f"{repo}/cart.py", "old_string": CART, "new_string": CART + TAX}
+    transcript.spawn("a1").tool("Edit", edit, "Done")
+    run("export")
+    (file,) = repo.glob("sessions/**/agent-*.md")
+    file.write_bytes(file.read_bytes().replace(b"cca: 2", b"cca: ["))
+    assert [row["line"] for row in blame("cart.py", "--archive", "sessions")] == [1, 2]

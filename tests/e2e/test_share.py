@@ -175,7 +175,8 @@ def visit_every_tab(page):
     expect(page.locator("h1")).to_have_text("Find the earlytask.")
 
 
-def test_the_file_opens_alone(team, work, page):
+def test_the_file_opens_alone(team, work, page, monkeypatch):
+    monkeypatch.setattr("cca_site.site.single_files.session_file._FILE_SIZE", 50_000)  # as a long session's is packed
     file = shared(team)[0].rename(team.home / "any name #1.html")
     requested = set()
     page.on("request", lambda request: requested.add(request.url.partition("?")[0]))

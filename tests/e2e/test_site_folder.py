@@ -86,3 +86,10 @@ def test_git_adds_the_sites_own_pages_and_none_of_ours(root, section, pages, the
     assert not [path for path in added if "assets/" not in path and path.endswith(".js") and "search/" not in path]
     site_folder.ignore_in_git(root / "site", section, alone=not pages)
     assert files(root / "site") == built and built[".gitignore"].startswith(theirs.encode())
+
+
+def test_a_deployment_keeps_only_the_users_own_ignored_names(tmp_path):
+    (tmp_path / ".gitignore").write_text("*.tmp\n")
+    site_folder.ignore_in_git(tmp_path, "sessions", alone=False)
+    site_folder.stop_ignoring(tmp_path)
+    assert (tmp_path / ".gitignore").read_text() == "*.tmp\n"

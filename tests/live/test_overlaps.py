@@ -110,3 +110,14 @@ def test_a_change_during_a_rebuild_is_not_missed(state, repo, monkeypatch):
     state.rebuilt(state.frame)
     told[0].result()
     assert "late" in [known.summary.id for known in state.renderer.catalogue.shown.values()]
+
+
+@pytest.mark.parametrize("path", ["api/sessions/{id}/events", "{page}"])
+def test_a_session_that_went_since_the_last_look_is_not_found(state, chat, repo, tmp_path, path):
+    assert state.renderer.catalogue.shown
+    (file,) = repo.glob("sessions/dev/main/*.md")
+    file.unlink()
+    path, statuses = path.format(id=chat.id, page=urls.session_url("claude", chat.id)), []
+    app = App(state, None, "/", str(tmp_path), updates=True)
+    body = app({"PATH_INFO": f"/{path}", "REQUEST_METHOD": "GET"}, lambda status, *_: statuses.append(status))
+    assert b"no longer in the archive" in b"".join(body) and statuses[0].startswith("404")

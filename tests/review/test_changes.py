@@ -209,3 +209,12 @@ def test_a_parsed_diff_turns_the_old_file_into_the_new(tmp_path_factory, before,
     for line in (line for line in lines if line.mark == "+"):
         result.insert(line.number - 1, line.text)
     assert result == new
+
+
+def test_a_remote_branch_is_reviewed_as_it_was_pushed(shop):
+    shop.put("cart.py", CART)
+    shop.git("update-ref", "refs/remotes/origin/feat", shop.commit(branch="feat"))
+    shop.put("tax.py", TAX)
+    shop.commit()
+    assert [file["path"] for file in shop.review("origin/feat")["files"]] == ["cart.py"]
+    assert [file["path"] for file in shop.review("feat")["files"]] == ["cart.py", "tax.py"]

@@ -6,7 +6,8 @@ import pytest
 from cca_site import workspace
 from cca_site.analysis.pricing import Prices
 from cca_site.library import Library
-from cca_site.review import Changes, Reviewer
+from cca_site.model import Edit, Event, Session
+from cca_site.review import Changes, Reviewer, recorded, writes
 from tests.review.team import CART, TAX
 
 REJECTED = "The user doesn't want to proceed with this tool use. To tell you how to proceed, the user said:\n"
@@ -176,3 +177,29 @@ def test_a_short_follow_up_is_not_taken_for_what_was_asked(shop):
 def test_a_missing_git_is_named_as_the_cause(shop, monkeypatch):
     monkeypatch.setenv("PATH", str(shop.home))
     assert "git is not installed" in shop.run("review", status=1).err
+
+
+def test_tests_whose_result_a_pipe_hid_are_no_pass(shop):
+    shop.session("Add a cart.").creates("cart.py", CART).tool("Bash", {"command": "pytest | head -1"}, "collecting")
+    assert shop.review()["tests"]["state"] == "unclear"
+
+
+def test_the_comment_quotes_a_concern_that_has_no_place(shop, monkeypatch):
+    for name in ("GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE"):  # a much later commit may have done the task
+        monkeypatch.setenv(name, "2026-03-01T12:51:00Z")
+    todos = [{"content": "Handle refunds", "status": "pending"}]
+    shop.session("Add a cart.").tool("TodoWrite", {"todos": todos}, "Noted").creates("cart.py", CART)
+    shop.commit(branch="feat/cart")
+    assert ": “Handle refunds”\n" in shop.run("pr", "--branch", "feat/cart", "--details").out
+
+
+def test_without_commits_each_recorded_hunk_and_deletion_is_shown():
+    patch, gone = Edit("a.py", "update", "@@ -1 +1 @@\n-a\n+b\n@@ -9 +9,2 @@\n c\n+d"), Edit("b.py", "delete", "x\ny\n")
+    call = Event("call", "c1", tool="Edit", edits=[patch, gone], added=2, removed=3)
+    made = writes.of_session(Session(source="claude", id="s", cwd="/shop", events=[call]))
+    assert [write.deletes for write in made] == [False, True]
+    files = recorded.edits(made, {})
+    assert [(file.path, len(file.hunks), file.added, file.removed) for file in files] == [
+        ("a.py", 2, 2, 1),
+        ("b.py", 1, 0, 2),
+    ]

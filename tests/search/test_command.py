@@ -217,3 +217,8 @@ def test_a_history_needs_no_export_and_the_cache_keeps_no_secret(home, repo, cca
     transcript.turn("Now the quagga")
     assert "Now the quagga" in cca("search", "quagga", cwd=repo).stdout
     assert not (repo / "sessions").exists()
+
+
+def test_an_index_that_is_made_in_batches_finds_the_same(search, monkeypatch):
+    monkeypatch.setattr("cca_site.search.index._BATCH", 1)
+    assert ids(search("auth")) == [LOGIN, COUPONS]

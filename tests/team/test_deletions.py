@@ -4,6 +4,7 @@ import os
 import shutil
 import time
 from fnmatch import fnmatch
+from io import StringIO
 
 import pytest
 
@@ -74,6 +75,22 @@ def test_what_is_restored_after_a_wipe_waits_to_be_asked_for(world, dev, lost):
     assert world.shared() == [1, 3]
     dev.cca("push", "--yes")
     assert world.shared() == [1, 2, 3] and dev.cca("push").err == ""
+
+
+class Terminal(StringIO):
+    def isatty(self):
+        return True
+
+
+@pytest.mark.parametrize(("answer", "expected"), [("y\n", [1]), ("\n", [])])
+def test_at_a_terminal_only_a_yes_shares_what_was_restored(world, dev, monkeypatch, answer, expected):
+    dev.session(1)
+    dev.cca("export")
+    dev.git("clean", "-fdxq")
+    monkeypatch.setattr("tests.team.hosts.StringIO", Terminal)
+    monkeypatch.setattr("sys.stdin", Terminal(answer))
+    assert "Share what was held back? [y/N]" in dev.cca("push", status=0 if expected else 1).err
+    assert world.shared() == expected
 
 
 def test_a_lost_data_folder_is_no_consent_to_share_a_deleted_file(world, dev):

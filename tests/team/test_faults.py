@@ -36,6 +36,7 @@ def half_made(mirror):
     "damage",
     [
         half_made,
+        lambda mirror: (mirror / "refs/cca/tip.lock").touch(),
         lambda mirror: (mirror / "HEAD").unlink(),
         lambda mirror: empty(mirror / "refs/cca/tip"),
         lambda mirror: empty(*mirror.glob("objects/??/*")),
@@ -106,3 +107,17 @@ def test_an_error_while_drafting_is_reported_however_soon_git_dies(world, dev, m
     kill = subprocess.Popen.kill
     monkeypatch.setattr(subprocess.Popen, "kill", lambda job: (kill(job), job.wait()))
     assert "is a session of dev" in other.cca("push", session_id(1), status=1).err
+
+
+def test_a_shared_file_that_no_longer_lines_up_costs_only_its_session(world, dev):
+    sessions = [dev.session(number) for number in (1, 2)]
+    dev.cca("push")
+    with world.by_hand() as folder:
+        (file,) = folder.glob("**/*-00000001.md")
+        file.write_bytes(file.read_bytes().rpartition(b'{"api":')[0])
+    for session in sessions:
+        session.turn("Now the zebra.")
+    done = dev.cca("push", status=1)
+    assert "00000001" in done.err and "zebra" in world.text(2) and "zebra" not in world.text(1)
+    assert "skipped 00000001" in dev.cca("pull").err
+    assert "zebra" in dev.file(1).read_text("utf-8")

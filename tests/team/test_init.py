@@ -316,3 +316,17 @@ def test_a_hook_that_the_team_shares_gets_no_path_of_this_machine(solo):
     solo.git("config", "core.hooksPath", ".githooks")
     assert "&& cca push --pre-push" in solo.cca("init", "--pre-push").out
     assert not (solo.repo / ".githooks").exists()
+
+
+def test_removing_the_only_hook_leaves_no_trace_in_the_settings(solo):
+    write(solo, ".claude/settings.local.json", '{"model": "opus"}')
+    solo.cca("init", "--hook")
+    assert "Removed" in solo.cca("init", "--hook", "--remove").out
+    assert json.loads((solo.repo / ".claude/settings.local.json").read_text()) == {"model": "opus"}
+    assert "has no Claude Code hook" in solo.cca("init", "--hook", "--remove").out
+
+
+def test_a_workflow_that_the_team_took_over_is_left_alone(solo):
+    write(solo, ".github/workflows/cca-notify.yml", "name: Ours\n")
+    assert "left alone" in solo.cca("init").out
+    assert (solo.repo / ".github/workflows/cca-notify.yml").read_text() == "name: Ours\n"

@@ -1,6 +1,7 @@
 """One person on two machines, and teammates who pull."""
 
 import json
+import shutil
 
 import pytest
 
@@ -278,3 +279,15 @@ def test_namesakes_cannot_remove_or_change_each_others_sessions(world, dev, lapt
     laptop.cca("forget", session_id(4))
     assert "CCA_USER" in laptop.cca("push", status=1).err
     assert world.shared() == [2, 3, 4]
+
+
+def test_an_edit_with_nothing_local_to_compare_it_with_reaches_the_team(world, dev, laptop):
+    dev.session(1, prompt="Count the quokkas.")
+    dev.cca("push")
+    file = laptop.repo / dev.file(1).relative_to(dev.repo)
+    shutil.copytree(dev.repo / "sessions", laptop.repo / "sessions", dirs_exist_ok=True)
+    file.write_text(file.read_text("utf-8").replace("quokkas", "animals"), "utf-8")
+    laptop.cca("push")
+    assert "quokkas" not in world.text(1) and "animals" in world.text(1)
+    dev.cca("push")
+    assert "quokkas" not in world.text(1)

@@ -55,3 +55,9 @@ def test_a_transcript_cannot_control_the_terminal(home, repo, cca, command):
     text = cca(*command.split(), cwd=repo).stdout
     assert "seen" in text
     assert not set(text) & set("\x1b\x07\x9b\u202e")
+
+
+def test_a_match_stays_in_sight_in_a_narrow_terminal(home, repo, terminal):
+    Transcript(home, repo).turn().turn("Look at " + "the cart and " * 20 + "the quokka " + "and the tax " * 20)
+    text = terminal("search", "quokka", columns=40)
+    assert "quokka\x1b[0m" in text and max(map(wcswidth, strip_ansi(text).splitlines())) <= 40
