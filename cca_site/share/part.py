@@ -55,7 +55,7 @@ def _may_repeat_other_turns(event: Event) -> bool:
     fields = event.fields or {}
     if event.subtype == "hook":
         return "tool" not in str(fields.get("event")).lower()
-    is_named_note = event.subtype == "info" and ("name" in fields or "cron" in fields)
+    is_named_note = event.subtype == "info" and any(name in fields for name in ("name", "tasks", "cron"))
     return event.kind == "compaction" or event.subtype == "injected" or is_named_note
 
 

@@ -215,6 +215,13 @@ def test_a_range_keeps_only_the_hooks_of_its_tools():
     assert [event.text for event in of_turns(session, 1, 1).events] == ["One.", "Said.", "[left out]"]
 
 
+@pytest.mark.parametrize("board", ["tasks", "cron"])
+def test_a_range_drops_notes_of_tasks_and_jobs_that_other_turns_may_have_made(board):
+    note = Event("system", "n", "Changed", subtype="info", fields={board: [{"id": "1", "description": "Earlier work"}]})
+    session = Session(source="dsh", id="1", events=[Event("prompt", "p", "One."), note])
+    assert of_turns(session, 1, 1).events[1].fields is None
+
+
 def test_the_images_of_every_thread_are_left_out():
     def thread(**more):
         return Session(
