@@ -19,6 +19,7 @@ _NAMES_SECRET = linear(  # in lower case
 )
 _PRINTS_IDS = re.compile(r"\b(?:git|docker|podman) (?!exec|compose exec|config|credential)|sum\b|uuid")
 _PRINTS_PASSWORD = re.compile(r"""(?i)(?:printenv |echo "?\$\{?|\.data\.|field=|/secrets/)[\w-]*pass(?:word|wd)?\b""")
+_PEM_BLOCK = re.compile(rb"(?s)-----BEGIN.*?(?:-----END|\Z)")
 _BARE_LINE = re.compile(rb"""(?m)^%b[ \t]*+["'`]?([^\s"'`]{6,}+)["'`]?[ \t]*+\r?$""" % MARGIN)
 
 
@@ -37,11 +38,11 @@ def question_for_secret(event: Event) -> str | None:
 
 def secret_spans(question: str, answer: bytes) -> Iterator[Span]:
     """The lines of an answer that are a secret and nothing else."""
-    if b"-----BEGIN" in answer:  # a certificate stays; keys have a rule
-        return
+    blocks = [range(*block.span()) for block in _PEM_BLOCK.finditer(answer)]  # a certificate stays; keys have a rule
     lines = answer.strip().count(b"\n") + 1
     for line in _BARE_LINE.finditer(answer):
-        if _is_secret(line[1].decode(errors="replace"), question, lines):
+        is_in_block = any(line.start(1) in block for block in blocks)
+        if not is_in_block and _is_secret(line[1].decode(errors="replace"), question, lines):
             yield line.span(1)
 
 

@@ -100,6 +100,13 @@ def test_other_bare_output_stays(command, output):
     assert ran(command, output) == output
 
 
+def test_a_bare_secret_beside_a_certificate_goes():
+    certificate = f"-----BEGIN CERTIFICATE-----\n{KEY}\n-----END CERTIFICATE-----\n"
+    first, last = (planted.draw("<l20>", random.Random(seed)) for seed in (1, 2))
+    output = ran("cat secrets/*", f"{first}\n{certificate}{last}\n{certificate}")
+    assert output == f"{GONE}\n{certificate}{GONE}\n{certificate}"
+
+
 def test_a_bare_answer_to_a_question_about_a_password_goes():
     holder = session(Event("reply", text="What is the database's password?"), Event("prompt", text=CHOSEN))
     assert DEFAULT.session(holder) == {"secret": 1}
