@@ -52,7 +52,10 @@ class ProjectPatterns(Struct):
     known: dict[str, list[Pattern]] = {}  # of the projects that have an archive, by the name of its backup
 
     def of_session(self, original: Original | None, cwd: str | None) -> list[Pattern]:
-        """Those of the project whose archive holds a session, and of the repository that it ran in."""
+        """Those of the project whose archive holds a session, and of the repository that it ran in.
+
+        Raises CcaError if that repository's settings are broken, since the session may hold what they would remove.
+        """
         found = self.known.get(original.root.name, []) if original else []
         if cwd and os.path.isabs(cwd) and "\0" not in cwd:
             key, configured = _project_at(cwd)
@@ -77,7 +80,8 @@ class Elsewhere(Struct):
                 found.forgotten |= other.forgotten
                 found.originals |= {who: Original(Path(backup.path), path) for who, path in other.paths.items()}
                 found.outlines |= other.outlines
-                configured = (one for folder in other.archives.values() for one in _configured(os.fsdecode(folder)))
+                folders = map(os.fsdecode, other.archives.values())
+                configured = (one for folder in folders for one in _configured_if_readable(folder))
                 if patterns := [*other.patterns, *configured]:
                     found.patterns.known[backup.name] = patterns
         return found
@@ -87,17 +91,22 @@ class Elsewhere(Struct):
 def _project_at(folder: str) -> tuple[str | None, list[Pattern]]:
     """The key of the project that holds a folder, if it has one, and the patterns in its settings."""
     try:
-        project = Project.find(Path(folder))
+        project, configured = Project.find(Path(folder)), _configured(folder)
     except OSError as error:
         log.debug("no project at %s: %s", folder, error)
         return None, []
-    return identity.written_key(project) if project else None, _configured(folder)
+    return identity.written_key(project) if project else None, configured
 
 
 def _configured(folder: str) -> list[Pattern]:
     """The patterns in the settings that hold in a folder."""
+    return list(workspaces.find(Path(folder)).settings.redact.patterns.items())
+
+
+def _configured_if_readable(folder: str) -> list[Pattern]:
+    """The same, or none if the settings cannot be read."""
     try:
-        return list(workspaces.find(Path(folder)).settings.redact.patterns.items())
+        return _configured(folder)
     except (CcaError, OSError) as error:  # one project's broken settings must not stop the commands in all others
         log.debug("no patterns from %s: %s", folder, error)
         return []

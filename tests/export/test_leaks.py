@@ -158,6 +158,20 @@ def test_all_projects_gives_each_session_its_own_projects_patterns(home, repo, t
     assert not holds(home / "out", "Bill Initech") and holds(home / "out", "Initech is no secret")
 
 
+def test_all_projects_holds_back_a_project_whose_patterns_cannot_be_read(home, transcript, export):
+    other = home / "bakery"
+    subprocess.run(["git", "init", "-q", other], check=True)
+    Transcript(home, other, "theirs").turn("Bill Initech.")
+    configure(other, "      redact:\n        patterns: {client: Initech")
+    report = export(archive=home / "out", all_projects=True)
+    (failure,) = report.failures
+    assert f"{other / 'mkdocs.yml'} is not valid YAML" in failure
+    assert len(report.new) == 1 and not holds(home / "out", "Initech")
+    configure(other, "      redact:\n        patterns: {client: Initech}")
+    assert not export(archive=home / "out", all_projects=True).failures
+    assert holds(home / "out", "Bill [REDACTED:client].")
+
+
 def test_a_resumed_copy_with_nothing_of_its_own_is_no_session(cca, repo, transcript, export, archive):
     transcript.turn(SECRET)
     export()
