@@ -42,6 +42,7 @@ var CcaBoards = (() => {
   function changed(changes) {
     const parts = changes.map(([name, value]) => {
       if (name === "status") return COLUMNS.get(value) ?? line(value);
+      if (name === "owner" && value === null) return "Released";
       if (name === "recurring") return value ? "Recurring" : "Once";
       if (name === "stopped") return value ? "Stopped with the client" : "Started again";
       if (name === "deleted") return value ? "Deleted" : "Listed again";
