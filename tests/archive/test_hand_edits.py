@@ -2,12 +2,20 @@
 
 import re
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from cca_site.archive.codec import reader, writer
 from cca_site.archive.merging.formatting import undo_formatting
-from cca_site.archive.merging.hand_edits import is_cut_from, mark_redactions, merge_copies, merge_text, take_redactions
+from cca_site.archive.merging.hand_edits import (
+    is_cut_from,
+    mark_redactions,
+    merge_copies,
+    merge_text,
+    take_edits,
+    take_redactions,
+)
 from cca_site.archive.merging.merge import merge
 from cca_site.export.prepare import shorten
 from cca_site.model import Edit, Event, Rates, Session
@@ -97,3 +105,14 @@ def test_a_merge_keeps_the_prices_the_branch_and_the_edits_that_the_history_has_
     merged = merge(reader.Document(old, 0), new)
     assert (merged.branch, merged.branch_inferred, merged.events) == ("feat/vat", False, [call])
     assert merged.rates == old.rates | {"same": Rates(1, 2, 5)}
+
+
+@pytest.mark.parametrize("join", [merge, lambda old, new: take_edits(new, old, None)], ids=["merge", "take_edits"])
+@pytest.mark.parametrize("edited", [True, False])
+def test_a_task_that_moved_from_an_edited_result_to_a_note_does_not_come_back(join, edited):
+    tasks = {"tasks": [{"id": "1", "subject": "Bill Initech"}]}
+    stored = Session(source="dsh", id="s", events=[Event("result", "k2", "Done.", edited=edited)])
+    notes = [Event("system", key, "Changed", subtype="info", fields=tasks) for key in ("k1", "k3")]
+    new = Session(source="dsh", id="s", events=[notes[0], Event("result", "k2", "Done."), notes[1]])
+    join(reader.parse(writer.render(stored)), new)
+    assert [note.fields for note in notes] == [None if edited else tasks, tasks]

@@ -243,12 +243,13 @@ def test_notes(read, note, shown):
     assert (event.subtype, event.level, event.text, event.fields) == shown
 
 
-def test_only_hooks_that_ran_are_shown(read):
+def test_a_skipped_hook_says_so_and_keeps_its_place(read):
     outcomes = {"fmt": {"status": "success"}, "off": {"status": "skipped"}, "lint": {"status": "failed", "error": "No"}}
     runs = [{"name": name, "status": outcome} for name, outcome in outcomes.items()]
     hooks = read(user("Go.", 0), update("hook_execution", event_name="stop", runs=runs)).events[1:]
     assert [(hook.subtype, hook.level, hook.text, hook.fields) for hook in hooks] == [
         ("hook", "info", "", {"name": "fmt", "event": "stop"}),
+        ("hook", "info", "Skipped", {"name": "off", "event": "stop"}),
         ("hook", "error", "No", {"name": "lint", "event": "stop"}),
     ]
 
@@ -259,6 +260,11 @@ def test_a_mode_starts_with_the_next_event(read):
 
 
 JOB = update("scheduled_task_created", task_id="j", prompt="Poll", human_schedule="every hour")
+
+
+def test_a_job_that_starts_during_a_reply_does_not_split_it(read):
+    events = read(user("Go.", 0), chunk("One "), JOB, chunk("reply.")).events
+    assert [event.text for event in events] == ["Go.", "One reply.", "Scheduled job started"]
 
 
 def removed(reason):

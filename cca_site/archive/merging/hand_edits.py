@@ -13,7 +13,7 @@ import msgspec
 
 from cca_site.archive.codec import blocks
 from cca_site.archive.codec.reader import Document
-from cca_site.archive.merging.merge import LABELS, blank_deleted, copy_content, merge, without_removed
+from cca_site.archive.merging.merge import LABELS, blank_deleted, blank_moved, copy_content, merge, without_removed
 from cca_site.model import Event, PullRequest, Session
 from cca_site.model.markers import CUT_PATTERN, REDACTED
 
@@ -85,6 +85,7 @@ def take_edits(thread: Session, other: Document, base: Session | None) -> None:
             copy_content(_both_edits(event, edit, before.get(event.key)) if event.edited else edit, event)
             event.edited = True
     blank_deleted(other, thread)
+    blank_moved(other, thread)
     if other.thread.edited:
         _take_header(thread, other.thread, base)
 

@@ -23,6 +23,7 @@ def merge(old: Document, new: Session, *, rewinds: bool = False) -> Session:
         _merge_header(new if chosen is before else before, chosen)
         return chosen
     blank_deleted(old, new)
+    blank_moved(old, new)
     kept = {event.key: event for event in before.events}
     for event in new.events:
         other = kept.get(event.key)
@@ -120,6 +121,21 @@ def blank_deleted(old: Document, new: Session) -> None:
             missing -= 1
             copy_content(Event(event.kind), event)
             event.edited = True
+
+
+def blank_moved(old: Document, new: Session) -> None:
+    """Empty the notes of tasks and jobs that `old` lacks, if a result after them was edited.
+
+    Release 0.1 stored these changes on a later result, so a note would bring back what the edit took out.
+    """
+    edited = {event.key for event in old.thread.events if event.edited and event.kind == "result"}
+    if not edited:
+        return
+    kept = {event.key for event in old.thread.events}
+    last = max((place for place, event in enumerate(new.events) if event.key in edited), default=0)
+    for event in new.events[:last]:
+        if event.kind == "system" and event.key not in kept and {"tasks", "cron"} & (event.fields or {}).keys():
+            event.fields, event.edited = None, True
 
 
 def _interleave(old: Sequence[T], new: Sequence[T]) -> list[T]:

@@ -137,7 +137,8 @@ class Transcript:
     def _note_changes(self) -> None:
         """Add events for the changes that no result has carried."""
         for name, changes in self._board.items():
-            self._system("info", _BOARD_NOTES[name], fields={name: changes})
+            note = Event("system", text=_BOARD_NOTES[name], subtype="info", level="info", fields={name: changes})
+            self._add(f"{name}\0{self.time}", note)  # its own id, so that it takes no other event's key
         self._board = {}
 
     def finish(self) -> None:

@@ -208,11 +208,10 @@ class Transcript:
     def hooks(self, update: Json) -> None:
         for run in objects(update.get("runs")):
             outcome = as_dict(run.get("status"))
-            if outcome.get("status") == "skipped":
-                continue
             error = as_text(outcome.get("error"))
+            output = "Skipped" if outcome.get("status") == "skipped" else as_text(run.get("output"))
             fields = stated(name=as_text(run.get("name")), event=as_text(update.get("event_name")))
-            self._system("hook", error or as_text(run.get("output")), "error" if error else "info", fields)
+            self._system("hook", error or output, "error" if error else "info", fields)
 
     def scheduled(self, update: Json) -> None:
         """Note a change to a scheduled job: on the result of the call that made it, or else as an event."""
@@ -225,8 +224,11 @@ class Transcript:
         self._jobs[name] = change
         if any(map(_is_scheduler, self._running.values())):
             self._cron.append(change)
-        else:
-            self._system("info", f"Scheduled job {'started' if job else ending}", fields={"cron": [change]})
+            return
+        text = f"Scheduled job {'started' if job else ending}"
+        note = Event("system", text=text, subtype="info", level="info", fields={"cron": [change]})
+        note.time, note.line = self.time, self.line
+        self.thread.add(str(self.line), note)  # not through `_add`, since a message that is arriving goes on
 
     def model(self, update: Json) -> None:
         self._system("model", f"Model: {as_text(update.get('model_id') or update.get('new_model_id'))}")
