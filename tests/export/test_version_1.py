@@ -1,6 +1,7 @@
 """Version 1 exports in the archive: the safety copy follows them, and forgetting reaches them."""
 
 import shutil
+import subprocess
 
 import pytest
 
@@ -54,3 +55,15 @@ def test_a_subagent_that_was_exported_as_a_session_is_forgotten_too(cca, repo, t
     cca("export", cwd=repo)
     cca("forget", name, cwd=repo)
     assert file.exists() == stays
+
+
+def test_a_worktree_that_never_had_a_subagent_does_not_remove_it(home, repo, old, export, archive):
+    subprocess.run(["git", "worktree", "add", "-q", home / "hotfix"], cwd=repo, check=True)
+    export(home / "hotfix")
+    later = v1.write(archive.root, AGENT.replace("a1", "a3"), v1.AGENT)
+    export()
+    (home / "hotfix/sessions" / MAIN).touch()
+    export(home / "hotfix")
+    shutil.rmtree(archive.root)
+    export()
+    assert later.exists()

@@ -5,7 +5,7 @@ from os.path import lexists
 from pathlib import Path
 
 from cca_site.archive import paths
-from cca_site.archive.store import Archive, Stored, stamps
+from cca_site.archive.store import Archive, Stored
 from cca_site.export.storage.ledger import file_name
 
 
@@ -41,15 +41,18 @@ class Backup(Archive):
     def follow_other_files(
         self, archive: Archive, listing: list[Stored], sessions: Container[str], copied: dict[str, str]
     ) -> None:
-        """Mirror what is none of the `sessions`, such as version 1 exports. `copied` keeps their stamps, by path."""
-        for path in copied.keys() - stamps(listing).keys():
-            del copied[path]
-            if path in self.listed and path not in sessions:
-                self.remove(self.listed[path].files)
+        """Mirror what is none of the `sessions`, such as version 1 exports.
+
+        `copied` has a stamp for each file that came from this archive. Files from other worktrees are left alone.
+        """
+        gone = copied.keys() - {file for stored in listing for file in stored.files}
+        for path, stored in self.listed.items():
+            if path not in sessions:
+                self.remove(stored.files if path in gone else gone.intersection(stored.files))
+        for file in gone:
+            del copied[file]
         for stored in listing:
             if stored.path not in sessions and copied.get(stored.path) != stored.stamp and stored.size:
                 for file in stored.files:
                     self.write(file, archive.read(file))
-                if stored.path in copied and stored.path in self.listed:
-                    self.remove(set(self.listed[stored.path].files).difference(stored.files))
-                copied[stored.path] = stored.stamp
+                    copied[file] = stored.stamp

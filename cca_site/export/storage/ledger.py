@@ -35,7 +35,7 @@ class ExportLedger(Struct):
     """Each session's files and history, as the last export saw them."""
 
     entries: dict[Identity, LedgerEntry] = {}
-    other_files: dict[str, str] = {}  # by path: the stamp of each version 1 export or note that is backed up
+    other_files: dict[str, str] = {}  # by path: a stamp for each backed-up file of a version 1 export, or note
     habit: Habit | None = None  # None until this machine exports into the archive
 
 
