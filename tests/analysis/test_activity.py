@@ -143,6 +143,8 @@ def test_mentions_are_not_runs(command):
         ("npx jest || true", "Tests:       1 failed, 4 passed, 5 total", None, False),
         ("go test -v | grep PASS", "--- PASS: TestCart", None, None),
         ("go test -v | head -50 | grep PASS", "--- PASS: TestCart", None, None),
+        ("go test ./... | head -50; git status | head -1", "ok  \tshop/a", None, True),
+        ("go test ./... | head -50 && grep -rn TODO .", "ok  \tshop/a", None, True),
         ("go test ./... | grep -v FAIL", "ok  \tshop/a", None, None),
         ("go test ./... | grep -v 'no test files'", "ok  \tshop/a", None, True),
         ("go test ./... | grep -E 'ok|FAIL' | head", "ok  \tshop/a", None, True),

@@ -1,6 +1,7 @@
 """Tells which shell commands ran tests, and how they ended."""
 
 import re
+from itertools import pairwise
 
 from msgspec import Struct
 
@@ -180,9 +181,12 @@ def _verdict(steps: list[shell.Step], ending: _Ending) -> bool | None:
 
 def _may_hide_failures(steps: list[shell.Step], output: str) -> bool:
     """Whether a filter may have dropped a failure: `head` that was full, or `grep` that did not look for one."""
-    if steps[0].then != "|" or _TALLY.search(output):
+    if _TALLY.search(output):
         return False
-    for program, *arguments in (step.words for step in steps):
+    for before, step in pairwise(steps):
+        if before.then != "|":  # the runner's pipeline has ended
+            break
+        program, *arguments = step.words
         line = " ".join(arguments)
         if program in ("grep", "rg"):
             names_failures = "fail" in line.lower()
