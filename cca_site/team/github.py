@@ -79,7 +79,9 @@ class GitHub:
             return None
         api = os.environ.get("GITHUB_API_URL")
         if api:  # the token must be for the host that will get it
-            host = urlsplit(api).netloc.removeprefix("api.")
+            host = urlsplit(api).netloc
+            if host == "api.github.com" or host.endswith(".ghe.com"):
+                host = host.removeprefix("api.")
         if host == "github.com":
             return cls(api or "https://api.github.com", repository, _token(host, "GH_TOKEN", "GITHUB_TOKEN"))
         if api or host.endswith(".ghe.com"):

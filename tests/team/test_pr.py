@@ -297,6 +297,7 @@ def test_a_comment_that_a_member_pasted_is_not_rewritten(dev, api):
         ("git.example", None, ["GH_ENTERPRISE_TOKEN"], ("https://git.example/api/v3", "GH_ENTERPRISE_TOKEN")),
         ("github.com", "https://api.github.com", ["GH_ENTERPRISE_TOKEN"], "login at github.com"),
         ("github.com", "https://api.acme.ghe.com", [], "login at acme.ghe.com"),
+        ("github.com", "https://api.git.example/api/v3", [], "login at api.git.example"),
         ("github.com", "https://git.example/api/v3", ["GITHUB_REPOSITORY"], "login at git.example"),
         ("git.example", "https://git.example/api/v3", ["GH_ENTERPRISE_TOKEN", "GH_TOKEN"], "GH_ENTERPRISE_TOKEN"),
         ("git.example", "https://git.example/api/v3", ["GITHUB_REPOSITORY", "GH_TOKEN"], "GH_TOKEN"),
