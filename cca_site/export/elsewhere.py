@@ -54,7 +54,7 @@ class ProjectPatterns(Struct):
     def of_session(self, original: Original | None, cwd: str | None) -> list[Pattern]:
         """Those of the project whose archive holds a session, and of the repository that it ran in.
 
-        Raises CcaError if that repository's settings are broken, since the session may hold what they would remove.
+        It raises if that repository's settings cannot be read, since the session may hold what they would remove.
         """
         found = self.known.get(original.root.name, []) if original else []
         if cwd and os.path.isabs(cwd) and "\0" not in cwd:
@@ -91,11 +91,11 @@ class Elsewhere(Struct):
 def _project_at(folder: str) -> tuple[str | None, list[Pattern]]:
     """The key of the project that holds a folder, if it has one, and the patterns in its settings."""
     try:
-        project, configured = Project.find(Path(folder)), _configured(folder)
+        project = Project.find(Path(folder))
     except OSError as error:
         log.debug("no project at %s: %s", folder, error)
         return None, []
-    return identity.written_key(project) if project else None, configured
+    return identity.written_key(project) if project else None, _configured(folder)
 
 
 def _configured(folder: str) -> list[Pattern]:

@@ -158,14 +158,18 @@ def test_all_projects_gives_each_session_its_own_projects_patterns(home, repo, t
     assert not holds(home / "out", "Bill Initech") and holds(home / "out", "Initech is no secret")
 
 
-def test_all_projects_holds_back_a_project_whose_patterns_cannot_be_read(home, transcript, export):
+@pytest.mark.parametrize(
+    ("lines", "cause"),
+    [("      redact: {patterns: {client: Initech", "mkdocs.yml is not valid YAML"), ("INHERIT: base.yml", "base.yml")],
+)
+def test_all_projects_holds_back_a_project_whose_patterns_cannot_be_read(home, transcript, export, lines, cause):
     other = home / "bakery"
     subprocess.run(["git", "init", "-q", other], check=True)
     Transcript(home, other, "theirs").turn("Bill Initech.")
-    configure(other, "      redact:\n        patterns: {client: Initech")
+    configure(other, lines)
     report = export(archive=home / "out", all_projects=True)
     (failure,) = report.failures
-    assert f"{other / 'mkdocs.yml'} is not valid YAML" in failure
+    assert str(other / cause) in failure
     assert len(report.new) == 1 and not holds(home / "out", "Initech")
     configure(other, "      redact:\n        patterns: {client: Initech}")
     assert not export(archive=home / "out", all_projects=True).failures
